@@ -1,0 +1,30 @@
+PYTHON ?= python3
+ENVIRONMENT ?= envs/default.txt
+CORES ?= 8
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: install ablations test lint bench
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml $(ENVIRONMENT)
+	test -d .venv || $(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --requirement $(ENVIRONMENT) --editable '.[test]'
+	touch $@
+
+ablations: install
+	"$(BIN)/snakemake" --cores $(CORES) all_ablations
+
+test: lint
+	"$(BIN)/pytest" --numprocesses 2 --dist loadgroup
+
+# mypy cannot follow the editable install, so it gets the package as a folder of links.
+lint: install
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	mkdir -p build/mypy/superseg
+	ln -sf ../../../model ../../../pipeline ../../../workflow build/mypy/superseg/
+	cd build/mypy && "$(BIN)/mypy" --config-file ../../pyproject.toml --package superseg
+
+bench: install
+	"$(BIN)/python" -m benchmarks.run

@@ -1,0 +1,35 @@
+"""Teaches a backbone each voxel's class and where its instance lies."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .batch import Tensors, Voxels
+from .sparse import make_grid
+from .transformer import mlp
+from .unet import UNet
+
+
+@dataclass(frozen=True)
+class VoxelTargets(Tensors):
+    classes: Tensor  # [V] -1 on background
+    vectors: Tensor  # [V, 3] the instance's centre in metres, or the offset to it
+
+
+class Pretrainer(nn.Module):
+    def __init__(self, backbone: UNet, classes: int) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.class_head = mlp(backbone.width, backbone.width, 1 + classes)
+        self.vector_head = mlp(backbone.width, backbone.width, 3)
+
+    def forward(self, voxels: Voxels, targets: VoxelTargets) -> dict[str, Tensor]:
+        """The scalar `loss` and its terms."""
+        features = self.backbone(voxels.features, make_grid(voxels.coords))
+        on_object = torch.nonzero(targets.classes >= 0)[:, 0]
+        semantic = F.cross_entropy(self.class_head(features).float(), targets.classes + 1)
+        error = self.vector_head(features.index_select(0, on_object)).float() - targets.vectors[on_object]
+        position = error.abs().sum() / max(len(on_object), 1)
+        return {"loss": semantic + position, "semantic": semantic, "position": position}

@@ -1,0 +1,14 @@
+"""Sparse convolution, on the CPU or a GPU, with one weight layout."""
+
+from torch import Tensor
+
+from .cpu import CpuGrid
+from .layers import BatchNorm, Conv, Down, Grid, Up
+from .spconv import SpconvGrid
+
+__all__ = ["BatchNorm", "Conv", "Down", "Grid", "Up", "make_grid"]
+
+
+def make_grid(coords: Tensor) -> Grid:
+    """The backend for the device of `coords` [V, 4]: distinct rows of (scene, x, y, z), sorted."""
+    return SpconvGrid.from_coords(coords) if coords.is_cuda else CpuGrid.from_coords(coords)

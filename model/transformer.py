@@ -1,0 +1,34 @@
+"""Attention and feed-forward layers for padded batches."""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Attention(nn.Module):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query, self.key, self.value, self.out = (nn.Linear(width, width) for _ in range(4))
+        for layer in (self.query, self.key, self.value):
+            nn.init.xavier_uniform_(layer.weight, gain=0.5**0.5)  # as one packed [3D, D] matrix would get
+        for layer in (self.query, self.key, self.value, self.out):
+            nn.init.zeros_(layer.bias)
+
+    def forward(self, queries: Tensor, keys: Tensor, values: Tensor, allowed: Tensor | None = None) -> Tensor:
+        """Queries [B, Q, D] read keys and values [B, S, D] where `allowed` [B, Q or 1, S] is true."""
+        q, k, v = (
+            projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+            for projected in (self.query(queries), self.key(keys), self.value(values))
+        )
+        mixed = F.scaled_dot_product_attention(q, k, v, None if allowed is None else allowed[:, None])
+        return self.out(mixed.transpose(1, 2).flatten(2))
+
+
+def mlp(inputs: int, hidden: int, outputs: int, activation: type[nn.Module] = nn.ReLU) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), activation(), nn.Linear(hidden, outputs))
+
+
+def foreground(mask_logits: Tensor, valid: Tensor) -> Tensor:
+    """Where each query may attend, from [B, Q, S] logits: its own mask, or everywhere if that is empty."""
+    inside = (mask_logits >= 0) & valid[:, None]
+    return inside | (valid[:, None] & ~inside.any(-1, keepdim=True))

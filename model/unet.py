@@ -1,0 +1,66 @@
+"""SPFormer's backbone: a sparse U-Net of pre-activation residual blocks."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .settings import UNetSettings
+from .sparse import BatchNorm, Conv, Down, Grid, Up
+
+
+class Activation(BatchNorm):
+    def __init__(self, width: int) -> None:
+        super().__init__(width, eps=1e-4, momentum=0.1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return F.relu(super().forward(features), inplace=True)
+
+
+class Block(nn.Module):
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.norm1, self.conv1 = Activation(inputs), Conv(inputs, width)
+        self.norm2, self.conv2 = Activation(width), Conv(width, width)
+        self.shortcut = nn.Identity() if inputs == width else nn.Linear(inputs, width, bias=False)
+
+    def forward(self, features: Tensor, grid: Grid) -> Tensor:
+        hidden = self.conv1(self.norm1(features), grid)
+        return self.conv2(self.norm2(hidden), grid) + self.shortcut(features)
+
+
+class Level(nn.Module):
+    """One resolution of the U-Net, holding all the coarser ones."""
+
+    def __init__(self, widths: tuple[int, ...], blocks: int) -> None:
+        super().__init__()
+        width = widths[0]
+        self.head = nn.ModuleList(Block(width, width) for _ in range(blocks))
+        self.deeper = Level(widths[1:], blocks) if widths[1:] else None
+        if self.deeper:
+            self.down_norm, self.down = Activation(width), Down(width, widths[1])
+            self.up_norm, self.up = Activation(widths[1]), Up(widths[1], width)
+            self.tail = nn.ModuleList(Block(width if index else 2 * width, width) for index in range(blocks))
+
+    def forward(self, features: Tensor, grid: Grid) -> Tensor:
+        for block in self.head:
+            features = block(features, grid)
+        if self.deeper:
+            coarse, coarse_grid = self.down(self.down_norm(features), grid)
+            upsampled = self.up(self.up_norm(self.deeper(coarse, coarse_grid)), coarse_grid)
+            features = torch.cat([features, upsampled], 1)
+            for block in self.tail:
+                features = block(features, grid)
+        return features
+
+
+class UNet(nn.Module):
+    def __init__(self, settings: UNetSettings, inputs: int = 6) -> None:
+        super().__init__()
+        self.width = settings.widths[0]
+        self.stem = Conv(inputs, self.width)
+        self.levels = Level(settings.widths, settings.blocks)
+        self.norm = Activation(self.width)
+
+    def forward(self, features: Tensor, grid: Grid) -> Tensor:
+        """[V, inputs] to [V, width]."""
+        return self.norm(self.levels(self.stem(features, grid), grid))

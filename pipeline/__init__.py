@@ -1,0 +1,1 @@
+"""The stages that take raw scans to tables, and the command line."""

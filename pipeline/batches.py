@@ -1,0 +1,95 @@
+"""Joins samples into the tensors that the networks take."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numba import njit
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from superseg.model.batch import Targets, Voxels
+from superseg.model.pretraining import VoxelTargets
+
+from .samples import Sample, group_means
+
+
+class SceneTargets(NamedTuple):
+    token_instance: Tensor  # [S]
+    classes: Tensor  # [I]
+    boxes: Tensor  # [I, 6]
+
+
+def join_voxels(samples: list[Sample]) -> Voxels:
+    tokens = torch.tensor([sample.tokens for sample in samples])
+    width, starts = int(tokens.max()), np.cumsum([0, *(len(sample.coords) for sample in samples)])
+    return Voxels(
+        coords=_joined([np.insert(sample.coords, 0, scene, 1) for scene, sample in enumerate(samples)]),
+        features=_joined([sample.features for sample in samples]),
+        point_voxel=_joined([sample.point_voxel + start for start, sample in zip(starts, samples)]),
+        point_token=_joined([s.point_token + np.int64(scene * width) for scene, s in enumerate(samples)]),
+        valid=torch.arange(width) < tokens[:, None],
+    )
+
+
+def scene_targets(sample: Sample) -> SceneTargets:
+    owners = _majority(sample.point_token.astype(np.int64), sample.point_instance, sample.tokens)
+    boxes = _boxes(sample.xyz, sample.point_instance, len(sample.classes))
+    return SceneTargets(*map(torch.from_numpy, (owners, np.ascontiguousarray(sample.classes), boxes)))
+
+
+def join_targets(scenes: list[SceneTargets]) -> Targets:
+    def padded(values: list[Tensor]) -> Tensor:
+        # A spare row keeps I above 0 when no scene has an instance.
+        return pad_sequence([*values, values[0].new_zeros(1, *values[0].shape[1:])], batch_first=True)[:-1]
+
+    return Targets(
+        token_instance=pad_sequence([s.token_instance for s in scenes], batch_first=True, padding_value=-1),
+        classes=padded([scene.classes for scene in scenes]),
+        boxes=padded([scene.boxes for scene in scenes]),
+        counts=tuple(len(scene.classes) for scene in scenes),
+    )
+
+
+def voxel_targets(samples: list[Sample], offsets: bool) -> VoxelTargets:
+    """Each voxel's class and its instance's centre, or the offset to that centre."""
+    classes, vectors = [], []
+    for sample in samples:
+        owner = _majority(sample.point_voxel, sample.point_instance, len(sample.coords))
+        centres = group_means(sample.xyz, sample.point_instance, len(sample.classes) + 1)[owner]
+        classes.append(np.append(sample.classes, -1)[owner])
+        vectors.append(centres - sample.features[:, 3:] if offsets else centres)
+    return VoxelTargets(_joined(classes), _joined(vectors))
+
+
+def _joined(arrays: list[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.concatenate(arrays))
+
+
+@njit(cache=True, nogil=True)
+def _majority(group: np.ndarray, instance: np.ndarray, groups: int) -> np.ndarray:
+    """The instance that holds over half of each group's points, or -1: Boyer and Moore's vote."""
+    leader, lead, margin = np.full(groups, -1), np.zeros(groups, np.int64), np.zeros(groups, np.int64)
+    for point in range(len(group)):
+        if lead[group[point]] == 0:
+            leader[group[point]] = instance[point]
+        lead[group[point]] += 1 if leader[group[point]] == instance[point] else -1
+    for point in range(len(group)):
+        margin[group[point]] += 1 if leader[group[point]] == instance[point] else -1
+    for index in range(groups):
+        if margin[index] <= 0:
+            leader[index] = -1
+    return leader
+
+
+@njit(cache=True, nogil=True)
+def _boxes(xyz: np.ndarray, instance: np.ndarray, instances: int) -> np.ndarray:
+    boxes = np.full((instances, 6), np.inf, np.float32)
+    boxes[:, 3:] = -np.inf
+    for point in range(len(xyz)):
+        owner = instance[point]
+        if owner >= 0:
+            for axis in range(3):
+                boxes[owner, axis] = min(boxes[owner, axis], xyz[point, axis])
+                boxes[owner, 3 + axis] = max(boxes[owner, 3 + axis], xyz[point, axis])
+    return boxes

@@ -1,0 +1,90 @@
+"""The `superseg` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .errors import InputError
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="superseg")
+def main() -> None:
+    """3D indoor instance segmentation. Tables are built with Snakemake; see the README."""
+
+
+@main.command()
+@click.argument("scan", type=FILE)
+@click.option("-o", "--output", type=OUTPUT, required=True, help="The Parquet file to write.")
+@click.option("--threshold", type=click.FloatRange(0, 1e6, min_open=True), help="Larger gives fewer [0.01].")
+@click.option("--min-points", type=click.IntRange(1, 2**31 - 1), help="The smallest superpoint [20].")
+def superpoints(scan: Path, output: Path, **options: Any) -> None:
+    """Compute the superpoints of a PLY triangle mesh: a row for each vertex, in order."""
+    from .mesh import read_mesh
+    from .scene import Scene, write_scene
+    from .settings import SuperpointSettings
+    from .superpoints import mesh_superpoints
+
+    if output.exists() and output.samefile(scan):
+        raise InputError(f"{output}: the output would replace the scan")
+    settings = SuperpointSettings(**{name: value for name, value in options.items() if value is not None})
+    mesh = read_mesh(scan)
+    if not len(mesh.faces):
+        raise InputError(f"{scan}: it has no faces, and superpoints are computed from a mesh")
+    labels = mesh_superpoints(mesh, settings)
+    write_scene(output, Scene(mesh.xyz, mesh.rgb, labels), superpoints=settings.described())
+    click.echo(f"{output}: {len(labels):,} points in {labels.max() + 1:,} superpoints")
+
+
+@main.command()
+@click.argument("predictions", type=FOLDER)
+@click.option("--gt", type=FOLDER, required=True, help="<scene>.txt files: 1000 × class + instance, a vertex a line.")
+@click.option("--json", "output", type=OUTPUT, help="Also write the scores here.")
+def score(predictions: Path, gt: Path, output: Path | None) -> None:
+    """Score a folder in the ScanNet benchmark's format. AP is in percent."""
+    from tabulate import tabulate
+
+    from .datasets.scannet_layout import CLASSES
+    from .files import write_json
+    from .metrics import summarise
+    from .submission import read_submission
+
+    scenes = read_submission(predictions, gt, list(CLASSES))
+    scores = summarise(scenes.values(), CLASSES)
+    if scores["mAP"] is None:
+        raise InputError(f"{gt}: no instance of a benchmark class; ids must be 1000 × NYU40 id + instance")
+    if output:
+        write_json(output, scores | {"scenes": len(scenes)})
+    metrics = ("mAP", "AP50", "AP25")
+    rows = [[name, *map(row.get, metrics)] for name, row in (scores["classes"] | {"mean": scores}).items()]
+    click.echo(tabulate(rows, ["class", *metrics], floatfmt=".1f", missingval="–"))
+    click.echo(f"Scored {len(scenes)} of the {len(list(gt.glob('*.txt')))} scenes in {gt}.")
+
+
+@main.command()
+@click.argument("results", type=FOLDER, default="results")
+@click.option("--uri", envvar="MLFLOW_TRACKING_URI", help="An MLflow server [RESULTS/mlflow.db].")
+@click.option("--experiment", default="superseg", show_default=True)
+@click.option("--follow", is_flag=True, help="Keep copying until standard input closes.")
+def track(results: Path, uri: str | None, experiment: str, follow: bool) -> None:
+    """Copy the records of all jobs into MLflow. Snakemake does this by itself while it runs."""
+    from . import tracking
+
+    tracking.track(results, uri, experiment, follow)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Readers of raw datasets, and the generator of demo rooms."""

@@ -1,0 +1,47 @@
+"""Generated rooms, written as raw ScanNet files."""
+
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from ..mesh import write_mesh
+from .furniture import furnish
+from .scanner import scan
+from .scannet_layout import LABEL_MAP, scan_files
+
+NYU40 = {
+    "wall": 1, "floor": 2, "cabinet": 3, "bed": 4, "chair": 5, "couch": 6, "table": 7, "bookshelf": 10,
+    "desk": 14, "pillow": 18, "refrigerator": 24, "box": 29, "toilet": 33, "bathtub": 36, "monitor": 40,
+}  # fmt: skip
+UNANNOTATED_SHARE = 0.05  # of an object's parts but its first
+
+
+def write_label_map(root: Path) -> None:
+    rows = [f"{index}\t{name}\t{name}\t{nyu40}\n" for index, (name, nyu40) in enumerate(NYU40.items(), 1)]
+    (root / LABEL_MAP).write_text("id\traw_category\tcategory\tnyu40id\n" + "".join(rows))
+
+
+def write_room(root: Path, name: str, seed: int, spacing: float) -> None:
+    """A room depends only on these arguments. Each box is one annotated segment."""
+    random = np.random.default_rng([seed, *name.encode()])
+    size, pieces = furnish(random)
+    mesh, segment = scan(size, pieces, spacing, random)
+    groups: list[dict[str, object]] = []
+    label, first = np.zeros(len(segment), np.uint16), 0
+    for piece in pieces:
+        parts = first + np.arange(len(piece.boxes))
+        annotated = parts[(random.random(len(parts)) > UNANNOTATED_SHARE) | (parts == first)]
+        first += len(parts)
+        if piece.category and len(annotated := np.intersect1d(annotated, segment)):
+            entry = {"segments": annotated.tolist(), "label": str(piece.category)}
+            groups.append({"id": len(groups), "objectId": len(groups), **entry})
+            label[np.isin(segment, annotated)] = NYU40[piece.category]
+
+    mesh_path, segments_path, objects_path = scan_files(root, name)
+    mesh_path.parent.mkdir(parents=True, exist_ok=True)
+    write_mesh(mesh_path, mesh)
+    write_mesh(mesh_path.with_suffix(".labels.ply"), mesh, label=label)
+    segments_path.write_bytes(orjson.dumps({"sceneId": name, "segIndices": segment.tolist()}))
+    objects_path.write_bytes(orjson.dumps({"sceneId": name, "appId": "Aggregator.v2", "segGroups": groups}))
+    mesh_path.with_name(f"{name}.txt").write_text("sceneType = Generated\n")

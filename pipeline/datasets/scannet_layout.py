@@ -1,0 +1,27 @@
+"""ScanNet v2's classes and file names. The planner imports this, so it stays light."""
+
+from pathlib import Path
+
+LABEL_MAP = "scannetv2-labels.combined.tsv"
+
+# NYU40 ids of the benchmark's classes.
+CLASSES = {
+    3: "cabinet", 4: "bed", 5: "chair", 6: "sofa", 7: "table", 8: "door", 9: "window", 10: "bookshelf",
+    11: "picture", 12: "counter", 14: "desk", 16: "curtain", 24: "refrigerator", 28: "shower curtain",
+    33: "toilet", 34: "sink", 36: "bathtub", 39: "otherfurniture",
+}  # fmt: skip
+
+
+def scan_files(root: Path, name: str) -> tuple[Path, Path, Path]:
+    """The mesh, its annotated segments, and their grouping into objects."""
+    folder = root / "scans" / name
+    return (
+        folder / f"{name}_vh_clean_2.ply",
+        folder / f"{name}_vh_clean_2.0.010000.segs.json",
+        folder / f"{name}.aggregation.json",
+    )
+
+
+def room_of(name: str) -> str:
+    """scene0000_00 and scene0000_01 are two scans of one room."""
+    return name.rpartition("_")[0] if name.startswith("scene") and "_" in name else name

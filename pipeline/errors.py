@@ -1,0 +1,23 @@
+"""The one kind of error that users are meant to read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class InputError(Exception):
+    """Something that the user can put right. It is shown as its message alone."""
+
+
+@contextmanager
+def reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
+    """Blames `path` for whatever goes wrong while it is parsed."""
+    malformed = (ValueError, TypeError, IndexError, OverflowError, *errors)
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    except KeyError as error:
+        raise InputError(f"{path}: {error} is missing") from error
+    except malformed as error:
+        raise InputError(f"{path}: {error}") from error

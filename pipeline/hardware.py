@@ -1,0 +1,44 @@
+"""Finds the machine's GPUs and shares them among jobs, without importing torch."""
+
+import os
+import platform
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from .files import value_hash
+
+
+def visible_gpus() -> list[str]:
+    """Values for CUDA_VISIBLE_DEVICES, one a card."""
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [name for name in dict.fromkeys(visible.replace(" ", "").split(",")) if name not in ("", "-1")]
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = subprocess.run(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True)
+    return query.stdout.split() if query.returncode == 0 else []
+
+
+@contextmanager
+def claim_gpu(locks: Path) -> Iterator[None]:
+    """Waits for a card that no other job holds, and hides the others. Snakemake only counts cards."""
+    gpus = visible_gpus()
+    while gpus:
+        for gpu in gpus:
+            lock = FileLock(locks / f"gpu-{value_hash([platform.node(), gpu])}.lock")
+            with suppress(Timeout):
+                lock.acquire(blocking=False)
+            if lock.is_locked:
+                os.environ["CUDA_VISIBLE_DEVICES"] = gpu
+                try:
+                    yield
+                finally:
+                    lock.release()
+                return
+        time.sleep(1)
+    yield

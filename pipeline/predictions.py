@@ -1,0 +1,43 @@
+"""A scene's predicted instances, and the Parquet file that holds a split's."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from .parquet import read_table, write_table
+
+SCHEMA = pa.schema({
+    "scene": pa.string(),
+    "labels": pa.list_(pa.int32()),
+    "confidences": pa.list_(pa.float32()),
+    "tokens": pa.int32(),
+    "masks": pa.large_binary(),
+    "point_token": pa.large_list(pa.int32()),
+})  # fmt: skip
+
+
+class Prediction(NamedTuple):
+    labels: np.ndarray  # [I] the dataset's class ids
+    confidences: np.ndarray  # [I]
+    masks: np.ndarray  # [I, S] bool
+    point_token: np.ndarray | None = None  # [N], if the tokens are not the scene's superpoints
+
+
+def write_predictions(path: Path, predictions: Iterator[tuple[str, Prediction]]) -> None:
+    rows = [
+        p._asdict() | {"scene": name, "tokens": p.masks.shape[1], "masks": np.packbits(p.masks).tobytes()}
+        for name, p in predictions
+    ]
+    write_table(path, pa.Table.from_pylist(rows, SCHEMA), "predictions")
+
+
+def read_predictions(path: Path) -> Iterator[tuple[str, Prediction]]:
+    table, _ = read_table(path, "predictions")
+    for name, labels, confidences, tokens, masks, point_token in zip(*(table[name] for name in SCHEMA.names)):
+        shape = len(labels), tokens.as_py()
+        bits = np.unpackbits(np.frombuffer(masks.as_buffer(), np.uint8), count=shape[0] * shape[1])
+        arrays = np.asarray(labels.values), np.asarray(confidences.values), bits.view(bool).reshape(shape)
+        yield name.as_py(), Prediction(*arrays, np.asarray(point_token.values) if point_token.is_valid else None)

@@ -1,0 +1,49 @@
+"""A prepared scan, and its Parquet file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from .parquet import read_table, write_table
+
+
+@dataclass(frozen=True)
+class Scene:
+    xyz: np.ndarray  # [N, 3] metres
+    rgb: np.ndarray  # [N, 3] uint8
+    superpoint: np.ndarray  # [N] 0 to S - 1
+    label: np.ndarray | None = None  # [N] the dataset's class id; 0 is unannotated
+    instance: np.ndarray | None = None  # [N] from 1; 0 is none
+
+    def objects(self, class_ids: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Numbers the instances of the given classes from 0.
+
+        Returns each point's number [N], -1 elsewhere, and each instance's index into `class_ids` [I].
+        """
+        assert self.label is not None and self.instance is not None, "the scene has no labels"
+        labels = np.zeros(self.instance.max() + 1, np.int64)
+        labels[self.instance] = self.label
+        labels[0] = -1
+        kept, classes = np.nonzero(labels[:, None] == np.array(class_ids))
+        number = np.full(len(labels), -1)
+        number[kept] = np.arange(len(kept))
+        return number[self.instance], classes
+
+
+def write_scene(path: Path, scene: Scene, **details: Any) -> None:
+    columns = dict(zip(("x", "y", "z", "red", "green", "blue"), (*scene.xyz.T, *scene.rgb.T)))
+    for name in ("superpoint", "label", "instance"):
+        if (values := getattr(scene, name)) is not None:
+            columns[name] = values.astype(np.int32)
+    write_table(path, pa.table(columns), "scene", **details)
+
+
+def read_scene(path: Path) -> Scene:
+    table, _ = read_table(path, "scene")
+    columns = {name: table[name].to_numpy() for name in table.column_names}
+    xyz = np.stack([columns.pop(name) for name in "xyz"], 1)
+    rgb = np.stack([columns.pop(name) for name in ("red", "green", "blue")], 1)
+    return Scene(xyz, rgb, **columns)

@@ -1,0 +1,34 @@
+"""Caches a frozen backbone's superpoint features, so that a row trains only its decoder."""
+
+import logging
+
+from superseg.model.settings import UNetSettings
+from superseg.model.unet import UNet
+
+from ..device import pick_device
+from ..loading import draw
+from ..samples import Sampler
+from ..settings import AugmentationSettings, InputSettings
+from ..split import Split
+from ..store import Work
+from ..views import VIEW_SEED, encode_view, write_views
+from ..weights import read_tensors
+
+
+def run(
+    work: Work,
+    class_ids: list[int],
+    input: InputSettings,
+    augmentation: AugmentationSettings,
+    backbone: UNetSettings,
+    views: int,
+) -> dict[str, float]:
+    device, split, network = pick_device(), Split(work.inputs("scenes")), UNet(backbone)
+    network.load_state_dict(read_tensors(work.inputs("backbone")[0] / "backbone.safetensors", "backbone")[0])
+    network.to(device).eval()
+    sampler = Sampler(input, class_ids, True, augmentation)
+    for number in range(views):
+        samples = (draw(split, sampler, scene, VIEW_SEED, number) for scene in range(len(split)))
+        write_views(work.folder / f"view_{number}.safetensors", [encode_view(network, s, device) for s in samples])
+        logging.info(f"view {number + 1}/{views}")
+    return {"scenes": len(split)}

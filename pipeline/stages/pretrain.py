@@ -1,0 +1,46 @@
+"""Pretrains a backbone that many trainings then share."""
+
+import torch
+
+from superseg.model.pretraining import Pretrainer
+from superseg.model.settings import Settings, UNetSettings
+from superseg.model.unet import UNet
+
+from ..batches import join_voxels, voxel_targets
+from ..device import pick_device
+from ..loading import draw
+from ..samples import Sampler
+from ..settings import AugmentationSettings, InputSettings, PretrainingSettings
+from ..split import Split
+from ..store import Work
+from ..trainer import Batch, Task, fit
+from ..weights import write_tensors
+
+
+class Pretraining(Settings):
+    class_ids: list[int]
+    input: InputSettings
+    augmentation: AugmentationSettings
+    backbone: UNetSettings
+    pretraining: PretrainingSettings
+
+
+def build_task(setup: Pretraining, split: Split) -> tuple[Task, UNet]:
+    seed = setup.pretraining.seed
+    torch.manual_seed(seed)
+    network = Pretrainer(UNet(setup.backbone), len(setup.class_ids))
+    sampler = Sampler(setup.input, setup.class_ids, False, setup.augmentation)
+
+    def load(epoch: int, scenes: list[int]) -> Batch:
+        samples = [draw(split, sampler, scene, seed, epoch) for scene in scenes]
+        return join_voxels(samples), voxel_targets(samples, setup.pretraining.target == "offset")
+
+    return Task(network, split, load, network, setup.pretraining, seed), network.backbone
+
+
+def run(work: Work, **settings: object) -> dict[str, float]:
+    setup = Pretraining.model_validate(settings)
+    task, backbone = build_task(setup, Split(work.inputs("scenes")))
+    metrics = fit(task, pick_device(), work)
+    write_tensors(work.folder / "backbone.safetensors", backbone.state_dict(), "backbone", **settings)
+    return metrics

@@ -1,0 +1,75 @@
+"""Trains one variant."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from superseg.model.batch import Targets, Tokens, Voxels
+from superseg.model.loss import spformer_loss
+from superseg.model.segmenter import Segmenter
+from superseg.model.settings import LossSettings, Settings, SPFormerSettings, UNetSettings
+
+from ..batches import join_targets, join_voxels, scene_targets
+from ..device import pick_device
+from ..loading import draw
+from ..samples import Sampler
+from ..settings import AugmentationSettings, InputSettings, SuperpointSettings, TrainingSettings
+from ..split import Split
+from ..store import Work
+from ..trainer import Batch, Task, fit
+from ..views import VIEW_SEED, View, join_views, read_views
+from ..weights import read_tensors, write_tensors
+
+
+class Training(Settings):
+    data: str
+    class_ids: list[int]
+    seed: int
+    superpoints: SuperpointSettings
+    input: InputSettings
+    augmentation: AugmentationSettings
+    backbone: UNetSettings
+    decoder: SPFormerSettings
+    loss: LossSettings
+    training: TrainingSettings
+
+    def sampler(self) -> Sampler:
+        return Sampler(self.input, self.class_ids, self.decoder.superpoint_pooling, self.augmentation)
+
+    def network(self) -> Segmenter:
+        torch.manual_seed(self.seed)
+        network = Segmenter(self.backbone, self.decoder, len(self.class_ids))
+        return network.freeze_backbone() if self.training.frozen_views else network
+
+
+def build_task(setup: Training, network: Segmenter, split: Split, cached: Callable[[int, int], View] | None) -> Task:
+    """`cached` gives a scene's view by (view, scene). Without it, a frozen backbone computes the same views."""
+    sampler, views = setup.sampler(), setup.training.frozen_views
+
+    def load(epoch: int, scenes: list[int]) -> Batch:
+        seed, view = (VIEW_SEED, epoch % views) if views else (setup.seed, epoch)
+        if cached:
+            return join_views([cached(view, scene) for scene in scenes])
+        samples = [draw(split, sampler, scene, seed, view) for scene in scenes]
+        return join_voxels(samples), join_targets([scene_targets(sample) for sample in samples])
+
+    def losses(scenes: Voxels | Tokens, targets: Targets) -> dict[str, Tensor]:
+        proposals = network(scenes)
+        with torch.autocast(proposals.valid.device.type, enabled=False):
+            return spformer_loss(proposals, targets, setup.loss)
+
+    return Task(network, split, load, losses, setup.training, setup.seed)
+
+
+def run(work: Work, **settings: object) -> dict[str, float]:
+    setup = Training.model_validate(settings)
+    network = setup.network()
+    for folder in work.inputs("backbone"):
+        network.backbone.load_state_dict(read_tensors(folder / "backbone.safetensors", "backbone")[0])
+    numbers = range(setup.training.frozen_views)
+    views = [read_views(folder / f"view_{n}.safetensors") for folder in work.inputs("views") for n in numbers]
+    cached = (lambda view, scene: views[view][scene]) if views else None
+    metrics = fit(build_task(setup, network, Split(work.inputs("scenes")), cached), pick_device(), work)
+    write_tensors(work.folder / "model.safetensors", network.state_dict(), "model", **settings)
+    return metrics | {"parameters": sum(parameter.numel() for parameter in network.parameters())}

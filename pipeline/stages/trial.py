@@ -1,0 +1,82 @@
+"""A short run of one training on the largest scenes, to find failures and costs before the long one."""
+
+import time
+from functools import cache
+from itertools import cycle, islice
+from typing import Any, Literal
+
+import numpy as np
+import torch
+
+from superseg.model.settings import InferenceSettings
+
+from ..device import pick_device
+from ..loading import draw
+from ..metrics import average_precision
+from ..overlaps import scene_overlaps
+from ..predictor import Predictor
+from ..runner import peak_memory_gb
+from ..samples import Sampler
+from ..split import Split
+from ..store import Work
+from ..trainer import Task, Trainer
+from ..views import View, encode_view
+from . import pretrain, train
+
+STRESS_STEPS = 20
+TIMED_STEPS = 5
+PREDICTED_SCENES = 2
+
+
+def run(
+    work: Work,
+    stage: Literal["pretrain", "train"],
+    settings: dict[str, Any],
+    inference: InferenceSettings,
+    machine: str,
+) -> dict[str, float]:
+    """`machine` is only part of the job's id: a trial says nothing about other hardware."""
+    device, split = pick_device(), Split(work.inputs("scenes"))
+    if stage == "pretrain":
+        metrics = _try_training(pretrain.build_task(pretrain.Pretraining(**settings), split)[0], device)
+    else:
+        setup = train.Training(**settings)
+        network = setup.network().to(device)
+
+        @cache
+        def encoded(scene: int) -> View:
+            return encode_view(network.backbone, draw(split, setup.sampler(), scene), device)
+
+        cached = setup.training.frozen_views and setup.decoder.superpoint_pooling
+        task = train.build_task(setup, network, split, (lambda _, scene: encoded(scene)) if cached else None)
+        metrics = _try_training(task, device)
+        sampler = Sampler(setup.input, setup.class_ids, setup.decoder.superpoint_pooling)
+        _try_scoring(Predictor(network, sampler, inference), Split(work.inputs("scored")))
+    metrics["peak_memory_gb"] = peak_memory_gb()
+    if device.type == "cuda":
+        metrics["peak_gpu_memory_gb"] = torch.cuda.max_memory_reserved(device) / 1e9
+    return metrics
+
+
+def _try_training(task: Task, device: torch.device) -> dict[str, float]:
+    trainer = Trainer(task, device)
+    size = trainer.order.batch_size
+    largest = cycle(np.argsort(-task.split.points)[: 2 * size].tolist())
+    list(trainer.train((step, list(islice(largest, size))) for step in range(STRESS_STEPS)))
+
+    # The largest scenes would overstate the time, so ordinary batches are timed.
+    visits = [trainer.order(step) for step in range(TIMED_STEPS)]
+    for visit in visits:
+        task.load(*visit)  # Fills the caches that the long run will have.
+    began = time.perf_counter()
+    list(trainer.train(iter(visits)))
+    seconds = (time.perf_counter() - began) / TIMED_STEPS
+    return {"seconds_per_step": seconds, "steps": trainer.steps, "days": seconds * trainer.steps / 86_400}
+
+
+def _try_scoring(predictor: Predictor, split: Split) -> None:
+    """The scores are thrown away: nothing may be chosen on them."""
+    class_ids = predictor.sampler.class_ids
+    largest = np.argsort(-split.points)[:PREDICTED_SCENES].tolist()
+    predictions = ((predictor(draw(split, predictor.sampler, scene)), split[scene]) for scene in largest)
+    average_precision([scene_overlaps(*pair, class_ids) for pair in predictions], class_ids)

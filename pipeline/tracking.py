@@ -1,0 +1,151 @@
+"""Copies the store's records and curves into MLflow.
+
+Jobs never talk to MLflow. One process follows the store, so a tracking failure cannot reach a
+training, SQLite has a single writer, and the MLflow store can be rebuilt at any time.
+"""
+
+import logging
+import os
+import select
+import sys
+from pathlib import Path
+from typing import Any
+
+import orjson
+from filelock import FileLock, Timeout
+
+from . import store
+from .errors import InputError
+from .files import replacing
+from .flatten import flatten
+
+# MLflow reads these when it is imported.
+os.environ |= {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "DO_NOT_TRACK": "true",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+}
+for _name, _value in {"HTTP_REQUEST_MAX_RETRIES": "1", "HTTP_REQUEST_TIMEOUT": "20", "LOGGING_LEVEL": "ERROR"}.items():
+    os.environ.setdefault(f"MLFLOW_{_name}", _value)
+
+from mlflow import MlflowClient  # noqa: E402
+from mlflow.entities import Metric, Param, RunTag  # noqa: E402
+
+POLL_SECONDS = 3
+# Scans, features and predictions stay out: the first two are licensed, and all are large.
+ARTIFACTS = ("record.json", "scores.json", "model.safetensors", "backbone.safetensors", "*.md", "*.csv", "*.tex")
+
+
+class Tracker:
+    def __init__(self, results: Path, uri: str | None, experiment: str) -> None:
+        self.store = results / "store"
+        self.client = MlflowClient(uri or _local_database(results.resolve() / "mlflow.db"))
+        if found := self.client.get_experiment_by_name(experiment):
+            self.experiment = found.experiment_id
+        else:
+            artifacts = None if uri else (results.resolve() / "mlflow-artifacts").as_uri()
+            self.experiment = self.client.create_experiment(experiment, artifacts)
+        runs, token = [], None
+        while token := (page := self.client.search_runs([self.experiment], page_token=token)).token:
+            runs += page
+        runs = [run for run in [*runs, *page] if "job" in run.data.tags]
+        self.run_ids = {run.data.tags["job"]: run.info.run_id for run in runs}
+        self.status = {run.data.tags["job"]: run.info.status for run in runs}
+        self.curve_lines = {run.data.tags["job"]: int(run.data.tags.get("curve_lines", 0)) for run in runs}
+
+    def sync(self) -> None:
+        for folder in sorted(self.store.glob("*/*/")):
+            self._sync_job(f"{folder.parent.name}/{folder.name}")
+
+    def _sync_job(self, job: str) -> None:
+        if self.status.get(job) == "FINISHED":
+            return
+        folder = self.store / job
+        running = _is_running(folder)  # Asked first: a job that ends meanwhile then shows its record.
+        try:
+            finished = (folder / store.RECORD).exists()
+            record = orjson.loads((folder / (store.RECORD if finished else store.STARTED)).read_bytes())
+        except FileNotFoundError:
+            return
+        run = self.run_ids.get(job) or self._create_run(record)
+        self._log_curve(job, run)
+        status = "RUNNING" if running else "FAILED" if (folder / store.FAILURE).exists() else "KILLED"
+        if finished:
+            self._finish(run, record)
+            status = "FINISHED"
+        elif status != self.status[job]:
+            self.client.update_run(run, status)
+        self.status[job] = status
+
+    def _create_run(self, record: dict[str, Any]) -> str:
+        tags, links = {"job": record["id"], "stage": record["stage"], "code": record["code"]}, []
+        for role, jobs in record["inputs"].items():
+            for job in jobs:
+                self._sync_job(job)
+            runs = {job: self.run_ids[job] for job in jobs if job in self.run_ids}
+            tags[f"input.{role}"] = ",".join(runs.values())
+            links += [f"- {role}: [{job}](#/experiments/{self.experiment}/runs/{run})" for job, run in runs.items()]
+        tags["mlflow.note.content"] = "\n".join(links[:60])  # A tag holds 8,000 characters.
+        name = f"{record['stage']} {record['label']}"[:250]
+        run = self.client.create_run(self.experiment, int(record["started"] * 1000), tags, name).info.run_id
+        self.run_ids[record["id"]], self.status[record["id"]] = run, "RUNNING"
+        params = [Param(key, str(value)[:5000]) for key, value in flatten(record["settings"]).items()]
+        self.client.log_batch(run, params=params)
+        return run
+
+    def _log_curve(self, job: str, run: str) -> None:
+        path = self.store / job / store.CURVE
+        lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+        metrics = []
+        for line in lines[self.curve_lines.get(job, 0) :]:
+            point = orjson.loads(line[line.rindex(b"{") :])  # A killed job may have left half a line.
+            step, time = point.pop("step"), int(point.pop("time") * 1000)
+            metrics += [Metric(name, value, time, step) for name, value in point.items()]
+        if metrics:
+            self.client.log_batch(run, metrics, tags=[RunTag("curve_lines", str(len(lines)))])
+            self.curve_lines[job] = len(lines)
+
+    def _finish(self, run: str, record: dict[str, Any]) -> None:
+        time = int(record["finished"] * 1000)
+        values = record["metrics"] | {"seconds": record["finished"] - record["started"]}
+        self.client.log_batch(run, [Metric(name, value, time, 0) for name, value in values.items()])
+        for pattern in ARTIFACTS:
+            for path in (self.store / record["id"]).glob(pattern):
+                self.client.log_artifact(run, str(path))
+        self.client.set_terminated(run, "FINISHED", time)
+
+
+def _local_database(path: Path) -> str:
+    if not path.exists():
+        with replacing(path) as temporary:  # A database whose first migration was cut short never opens again.
+            MlflowClient(f"sqlite:///{temporary}").search_experiments()
+    return f"sqlite:///{path}"
+
+
+def _is_running(folder: Path) -> bool:
+    try:
+        with FileLock(folder / store.LOCK, blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def track(results: Path, uri: str | None, experiment: str, follow: bool = False) -> None:
+    """Brings MLflow up to date; with `follow`, keeps it so until standard input closes."""
+    tracker, failure = None, None
+    with FileLock(results / "store" / "locks" / "tracking.lock"):
+        while True:
+            last = not follow or bool(select.select([sys.stdin], [], [], POLL_SECONDS)[0])
+            try:
+                tracker = tracker or Tracker(results, uri, experiment)
+                tracker.sync()
+                failure = None
+            except Exception as error:
+                if not (failure or last):
+                    logging.warning("MLflow cannot be updated for now; the jobs are not affected.")
+                tracker, failure = None, error
+            if last:
+                break
+    if failure:
+        reason = str(failure).replace(uri, "the tracking URI") if uri else failure  # It may hold a password.
+        raise InputError(f"MLflow is not up to date; `superseg track` catches up later. Cause: {reason}")

@@ -1,0 +1,1 @@
+"""Turns a configuration into jobs, and hands them to Snakemake."""

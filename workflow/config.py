@@ -1,0 +1,83 @@
+"""The user's configuration and the presets, checked before any work."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import yaml
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+
+from superseg.model.settings import Settings
+from superseg.pipeline.errors import InputError, reading
+from superseg.pipeline.flatten import flatten
+from superseg.pipeline.settings import RoomSettings, Seed
+
+HERE = Path(__file__).parent
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class ScanNet(Settings):
+    folder: Path | None = None
+    train: Path | list[str] | None = None  # a file of scene names, or the names; by default the official split
+    val: Path | list[str] | None = None
+
+
+class Data(Settings):
+    scannet: ScanNet = ScanNet()
+    rooms: RoomSettings = RoomSettings()
+    score_training_scenes: bool = False
+
+
+class Tracking(Settings):
+    enabled: bool = True
+    uri: str | None = None
+    experiment: Annotated[str, Field(min_length=1)] = "superseg"
+
+
+class Config(Settings):
+    preset: Literal["demo", "screen", "paper"] = "demo"
+    seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)] = [1999]  # noqa: RUF012
+    data: Data = Data()
+    tracking: Tracking = Tracking()
+    overrides: dict[str, Any] = {}  # noqa: RUF012
+    tables: list[Path] = []  # noqa: RUF012
+
+    @field_validator("seeds")
+    @classmethod
+    def _distinct(cls, seeds: list[int]) -> list[int]:
+        if len(set(seeds)) < len(seeds):
+            raise ValueError("a seed is listed twice")
+        return seeds
+
+
+class Preset(Settings):
+    generated_data: bool = False
+    preflight_first: bool = False
+    cpu_threads: PositiveInt | None = None  # for each training; by default all, one training at a time
+    query_scale: PositiveFloat = 1
+    overrides: dict[str, Any] = {}  # noqa: RUF012
+
+
+def validated(model: type[Model], values: Any, source: object) -> Model:
+    """Raises an error that names `source` and each key at fault."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors():
+            key, message = ".".join(map(str, problem["loc"])), problem["msg"]
+            if problem["type"] == "extra_forbidden":
+                close = get_close_matches(key, _keys(model), 1)
+                message = "no such setting" + "".join(f"; did you mean {name}?" for name in close)
+            problems.append(f"{source}: {key}: {message}")
+        raise InputError("\n".join(problems)) from None
+
+
+def _keys(model: type[BaseModel]) -> list[str]:
+    return [*model.model_fields, *flatten(model.model_construct().model_dump())]
+
+
+def read_yaml(model: type[Model], path: Path) -> Model:
+    with reading(path, yaml.YAMLError):
+        values = yaml.safe_load(path.read_bytes())
+    return validated(model, values, path)

@@ -1,0 +1,27 @@
+"""How much of the machine each job takes. `--cores 8` may be more than it has, and says nothing of GPUs."""
+
+from dataclasses import dataclass
+
+from superseg.pipeline.store import DEVICE_STAGES
+
+from .config import Preset
+
+LOADER_THREADS = 4  # beside a GPU
+
+
+@dataclass(frozen=True)
+class Machine:
+    cpus: int
+    gpus: int
+    preset: Preset
+
+    def threads(self, stage: str) -> int:
+        if stage not in DEVICE_STAGES:
+            return 1
+        if self.gpus:
+            return max(1, min(LOADER_THREADS, self.cpus // self.gpus))
+        # All else waits for the backbone, so it gets every core.
+        return min(self.cpus, self.cpus if stage == "pretrain" else self.preset.cpu_threads or self.cpus)
+
+    def resources(self, stage: str) -> dict[str, int]:
+        return {"gpu": 1} if self.gpus and stage in DEVICE_STAGES else {"cpus": self.threads(stage)}

@@ -1,19 +1,13 @@
 """SPFormer's backbone: a sparse U-Net of pre-activation residual blocks."""
 
-import torch
-import torch.nn.functional as F
+from functools import partial
+
 from torch import Tensor, nn
 
 from .settings import UNetSettings
-from .sparse import BatchNorm, Conv, Down, Grid, Up
+from .sparse import BatchNorm, Conv, Down, Grid, Up, concatenate
 
-
-class Activation(BatchNorm):
-    def __init__(self, width: int) -> None:
-        super().__init__(width, eps=1e-4, momentum=0.1)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return F.relu(super().forward(features), inplace=True)
+Activation = partial(BatchNorm, eps=1e-4, momentum=0.1)  # with its ReLU
 
 
 class Block(nn.Module):
@@ -21,11 +15,11 @@ class Block(nn.Module):
         super().__init__()
         self.norm1, self.conv1 = Activation(inputs), Conv(inputs, width)
         self.norm2, self.conv2 = Activation(width), Conv(width, width)
-        self.shortcut = nn.Identity() if inputs == width else nn.Linear(inputs, width, bias=False)
+        self.shortcut = None if inputs == width else Conv(inputs, width, 1)
 
     def forward(self, features: Tensor, grid: Grid) -> Tensor:
         hidden = self.conv1(self.norm1(features), grid)
-        return self.conv2(self.norm2(hidden), grid) + self.shortcut(features)
+        return self.conv2(self.norm2(hidden), grid).add_(self.shortcut(features, grid) if self.shortcut else features)
 
 
 class Level(nn.Module):
@@ -47,7 +41,7 @@ class Level(nn.Module):
         if self.deeper:
             coarse, coarse_grid = self.down(self.down_norm(features), grid)
             upsampled = self.up(self.up_norm(self.deeper(coarse, coarse_grid)), coarse_grid)
-            features = torch.cat([features, upsampled], 1)
+            features = concatenate(features, upsampled)
             for block in self.tail:
                 features = block(features, grid)
         return features

@@ -20,8 +20,6 @@ def random_transform(settings: AugmentationSettings, random: np.random.Generator
 def elastic(xyz: np.ndarray, granularity: float, magnitude: float, random: np.random.Generator) -> np.ndarray:
     """Moves [N, 3] points by smooth noise, on a lattice of twice the granularity around the origin."""
     nodes = (np.abs(bounds(xyz)).max(0) // granularity).astype(int) + 3
-    # The released lattice reaches twice as far as the points; only what the blur can carry to them is drawn.
-    nodes = np.minimum(nodes, nodes // 2 + 6 + (nodes - nodes // 2) % 2)
     noise = random.standard_normal((*nodes, 3), np.float32)
     for axis in (0, 1, 2, 0, 1, 2):
         source = noise.swapaxes(0, axis)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationError, field_validator, model_validator
 
 from superseg.model.settings import Settings
 from superseg.pipeline.errors import InputError, reading
@@ -16,25 +16,34 @@ HERE = Path(__file__).parent
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class ScanNet(Settings):
+class Section(Settings):
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_default(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        return {key: value for key, value in values.items() if value is not None or key not in cls.model_fields}
+
+
+class ScanNet(Section):
     folder: Path | None = None
     train: Path | list[str] | None = None  # a file of scene names, or the names; by default the official split
     val: Path | list[str] | None = None
 
 
-class Data(Settings):
+class Data(Section):
     scannet: ScanNet = ScanNet()
     rooms: RoomSettings = RoomSettings()
     score_training_scenes: bool = False
 
 
-class Tracking(Settings):
+class Tracking(Section):
     enabled: bool = True
     uri: str | None = None
     experiment: Annotated[str, Field(min_length=1)] = "superseg"
 
 
-class Config(Settings):
+class Config(Section):
     preset: Literal["demo", "screen", "paper"] = "demo"
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)] = [1999]  # noqa: RUF012
     data: Data = Data()

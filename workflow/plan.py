@@ -23,8 +23,7 @@ STORE = RESULTS / "store"
 
 class Plan:
     def __init__(self, values: dict[str, Any]) -> None:
-        # An emptied section of config.yaml arrives as None.
-        self.config = validated(Config, {k: v for k, v in values.items() if v is not None}, "config")
+        self.config = validated(Config, values, "config")
         self.preset = read_yaml(Preset, HERE / "presets" / f"{self.config.preset}.yaml")
         self.recipes = Recipes(self.preset, self.config.overrides)
         reference = self.recipes.resolve({}, "config: overrides")

@@ -3,10 +3,12 @@
 from torch import Tensor
 
 from .cpu import CpuGrid
-from .layers import BatchNorm, Conv, Down, Grid, Up
+from .launch import concatenate
+from .layers import Conv, Down, Grid, Up
+from .norm import BatchNorm
 from .spconv import SpconvGrid
 
-__all__ = ["BatchNorm", "Conv", "Down", "Grid", "Up", "make_grid"]
+__all__ = ["BatchNorm", "Conv", "Down", "Grid", "Up", "concatenate", "make_grid"]
 
 
 def make_grid(coords: Tensor) -> Grid:

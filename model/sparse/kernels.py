@@ -15,78 +15,100 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-# The sums fill half of the vector registers: 16 with AVX-512 or NEON, 8 with AVX2.
-ROWS, LANES = (8, 32) if "+avx512f" in _FEATURES else (4, 16)
+# A block is ROWS rows of one to three vectors. Its sums fill at most three quarters of the registers.
+# Wide blocks beat tall ones, since broadcasts compete with the multiplications.
+ROWS = 4
+LANES = 32 if "+avx512f" in _FEATURES else 8
 
 
 @intrinsic
-def _block(_: Any, c: Any, c_rows: Any, a: Any, a_rows: Any, a_steps: Any, b: Any, b_steps: Any) -> Any:
-    """c[c_rows[r] + j] += Σ_t a[a_rows[r] + a_steps[t]] * b[b_steps[t] + j], for r < ROWS, j < LANES.
+def _block(
+    _: Any, vectors: Any, c: Any, c_rows: Any, a: Any, a_rows: Any, a_steps: Any, b: Any, b_steps: Any
+) -> tuple[Any, Any]:
+    """c[c_rows[r] + j] += Σ_t a[a_rows[r] + a_steps[t]] * b[b_steps[t] + j], for r < ROWS, j < vectors * LANES.
 
-    All arguments are flat arrays. A row may be repeated; it is still added only once.
+    The arrays are flat. A row may be repeated; it is still added only once.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        arrays = [context.make_array(kind)(context, builder, v) for kind, v in zip(signature.args, values)]
-        c, c_rows, a, a_rows, a_steps, b, b_steps = (array.data for array in arrays)
-        vector, int32 = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
-        multiply_add = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{LANES}f32"
-        )
+        arrays = [context.make_array(kind)(context, builder, v) for kind, v in zip(signature.args[1:], values[1:])]
+        for count in (1, 2, 3):
+            with builder.if_then(builder.icmp_signed("==", values[0], values[0].type(count))):
+                _emit_block(builder, count, arrays[4].nitems, *(array.data for array in arrays))
 
-        def shifted(base: Any, offsets: Any, index: Any) -> Any:
-            return builder.gep(base, [builder.load(builder.gep(offsets, [index]))])
+    return types.void(vectors, c, c_rows, a, a_rows, a_steps, b, b_steps), generate
 
-        def wide(pointer: Any) -> Any:
-            return builder.bitcast(pointer, vector.as_pointer())
 
-        outputs = [wide(shifted(c, c_rows, int32(r))) for r in range(ROWS)]
-        inputs = [shifted(a, a_rows, int32(r)) for r in range(ROWS)]
-        sums = [cgutils.alloca_once_value(builder, builder.load(row, align=4)) for row in outputs]
-        with cgutils.for_range(builder, arrays[4].nitems) as loop:
-            right = builder.load(wide(shifted(b, b_steps, loop.index)), align=4)
-            for row, total in zip(inputs, sums):
-                scalar = builder.load(shifted(row, a_steps, loop.index))
-                lane = builder.insert_element(vector(ir.Undefined), scalar, int32(0))
-                left = builder.shuffle_vector(lane, lane, ir.VectorType(int32, LANES)(None))
-                builder.store(builder.call(multiply_add, [left, right, builder.load(total)]), total)
-        for row, total in zip(outputs, sums):
-            builder.store(builder.load(total), row, align=4)
+def _emit_block(builder: Any, vectors: int, steps: Any, *pointers: Any) -> None:
+    c, c_rows, a, a_rows, a_steps, b, b_steps = pointers
+    vector, int32 = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
+    fma_type = ir.FunctionType(vector, [vector] * 3)
+    fma = cgutils.get_or_insert_function(builder.module, fma_type, f"llvm.fmuladd.v{LANES}f32")
 
-    return types.void(c, c_rows, a, a_rows, a_steps, b, b_steps), generate
+    def shifted(base: Any, offsets: Any, index: Any) -> Any:
+        return builder.gep(base, [builder.load(builder.gep(offsets, [index]))])
+
+    def row_of_vectors(start: Any) -> list[Any]:
+        return [builder.gep(builder.bitcast(start, vector.as_pointer()), [int32(j)]) for j in range(vectors)]
+
+    inputs = [shifted(a, a_rows, int32(r)) for r in range(ROWS)]
+    sums = [[cgutils.alloca_once_value(builder, vector(None)) for _ in range(vectors)] for _ in inputs]
+    with cgutils.for_range(builder, steps) as loop:
+        rights = [builder.load(place, align=4) for place in row_of_vectors(shifted(b, b_steps, loop.index))]
+        for row, totals in zip(inputs, sums):
+            scalar = builder.load(shifted(row, a_steps, loop.index))
+            lane = builder.insert_element(vector(ir.Undefined), scalar, int32(0))
+            left = builder.shuffle_vector(lane, lane, ir.VectorType(int32, LANES)(None))
+            for right, total in zip(rights, totals):
+                builder.store(builder.call(fma, [left, right, builder.load(total)]), total)
+    # Every output is read before any is written, which is what makes a repeated row harmless.
+    places = [place for r in range(ROWS) for place in row_of_vectors(shifted(c, c_rows, int32(r)))]
+    totals = [builder.load(total) for row in sums for total in row]
+    results = [builder.fadd(builder.load(place, align=4), total) for place, total in zip(places, totals)]
+    for place, result in zip(places, results):
+        builder.store(result, place, align=4)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _panel_vectors(columns_left: int) -> int:
+    """Three where possible, but never leaving a single one for last."""
+    return 2 if columns_left == 4 * LANES else min(3, columns_left // LANES)
 
 
 @njit(cache=True, nogil=True)
 def _convolve_tile(
     out: np.ndarray, x: np.ndarray, weight: np.ndarray, sources: np.ndarray, targets: np.ndarray,
-    starts: np.ndarray,
+    starts: np.ndarray, first_row: int, rows: int,
 ) -> None:  # fmt: skip
     offsets, inputs, outputs = weight.shape
     flat_out, flat_x, flat_weight = out.reshape(-1), x.reshape(-1), weight.reshape(-1)
+    flat_out[first_row * outputs : (first_row + rows) * outputs] = 0  # Cleared here, it is then in cache.
     out_rows, x_rows = np.empty(ROWS, np.int64), np.empty(ROWS, np.int64)
     x_steps, weight_steps = np.empty(inputs, np.int64), np.empty(inputs, np.int64)
     for channel in range(inputs):
         x_steps[channel], weight_steps[channel] = channel, channel * outputs
     for offset in range(offsets):
-        end = starts[offset + 1]
-        for lane in range(0, outputs, LANES):
-            panel = flat_weight[offset * inputs * outputs + lane :]
+        lane, end = 0, starts[offset + 1]
+        while lane < outputs:
+            panel, vectors = flat_weight[offset * inputs * outputs + lane :], _panel_vectors(outputs - lane)
             for first in range(starts[offset], end, ROWS):
                 for r in range(ROWS):
                     pair = min(first + r, end - 1)
                     out_rows[r], x_rows[r] = targets[pair] * outputs + lane, sources[pair] * inputs
-                _block(flat_out, out_rows, flat_x, x_rows, x_steps, panel, weight_steps)
+                _block(vectors, flat_out, out_rows, flat_x, x_rows, x_steps, panel, weight_steps)
+            lane += vectors * LANES
 
 
 @njit(cache=True, nogil=True, parallel=True)
 def convolve(
     out: np.ndarray, x: np.ndarray, weight: np.ndarray, sources: np.ndarray, targets: np.ndarray,
-    starts: np.ndarray,
+    starts: np.ndarray, tile_rows: int, runs: np.ndarray,
 ) -> None:  # fmt: skip
-    """Adds x [V, in] times weight [K, in, out] to out [V', out], where LANES divides `out`."""
+    """Writes x [V, in] times weight [K, in, out] to out [V', out], where LANES divides `out`."""
     offsets = len(weight)
-    for tile in prange(len(starts) // offsets):
-        _convolve_tile(out, x, weight, sources, targets, starts[tile * offsets :])
+    for run in prange(len(runs) - 1):
+        for tile in range(runs[run], runs[run + 1]):
+            _convolve_tile(out, x, weight, sources, targets, starts[tile * offsets :], tile * tile_rows, tile_rows)
 
 
 @njit(cache=True, nogil=True)
@@ -102,13 +124,15 @@ def _correlate_offset(
         x_steps, grad_steps = np.empty(count, np.int64), np.empty(count, np.int64)
         for t in range(count):
             x_steps[t], grad_steps[t] = sources[start + t] * inputs, targets[start + t] * outputs
-        for lane in range(0, outputs, LANES):
-            panel = flat_grad[lane:]
+        lane = 0
+        while lane < outputs:
+            panel, vectors = flat_grad[lane:], _panel_vectors(outputs - lane)
             for first in range(0, inputs, ROWS):
                 for r in range(ROWS):
                     x_rows[r] = min(first + r, inputs - 1)
                     out_rows[r] = x_rows[r] * outputs + lane
-                _block(flat_out, out_rows, flat_x, x_rows, x_steps, panel, grad_steps)
+                _block(vectors, flat_out, out_rows, flat_x, x_rows, x_steps, panel, grad_steps)
+            lane += vectors * LANES
 
 
 @njit(cache=True, nogil=True, parallel=True)
@@ -118,7 +142,7 @@ def correlate(
 ) -> None:  # fmt: skip
     """Adds the weight's gradient to out [parts, K, in, out]; each part covers a run of tiles."""
     parts, offsets = out.shape[:2]
-    tiles = len(starts) // offsets
+    tiles = (len(starts) - 1) // offsets
     for index in prange(parts * offsets):
         part, offset = np.int64(index) // offsets, np.int64(index) % offsets
         first, last = part * tiles // parts, (part + 1) * tiles // parts

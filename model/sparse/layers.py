@@ -7,7 +7,6 @@ Features are plain [V, C] tensors. Weights are [K, in, out], where K runs over t
 from typing import Protocol
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 
@@ -51,11 +50,3 @@ class Down(_Kernel):
 class Up(_Kernel):
     def forward(self, features: Tensor, coarse: Grid) -> Tensor:
         return coarse.upsample(features, self.weight)
-
-
-class BatchNorm(nn.BatchNorm1d):
-    def forward(self, features: Tensor) -> Tensor:
-        if len(features) > 1:
-            return super().forward(features)
-        # A small scene can shrink to one voxel, which has no variance.
-        return F.batch_norm(features, self.running_mean, self.running_var, self.weight, self.bias, eps=self.eps)

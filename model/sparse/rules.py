@@ -6,6 +6,8 @@ import numpy as np
 from numba import njit
 
 AXIS_BITS = 16
+EACH_AXIS = 0x1_0001_0001  # a one in the bit field of x, y and z
+SPACE = 0xFFFF * EACH_AXIS
 MARGIN = 8  # Keeps a neighbour's coordinate inside its bit field, for kernels up to 17³.
 MAX_EXTENT = 2**AXIS_BITS - 2 * MARGIN
 TILE = 192  # Output rows that stay in the first-level caches while all offsets are added to them.
@@ -22,22 +24,25 @@ class Rules(NamedTuple):
 
 def pack(coords: np.ndarray) -> np.ndarray:
     """Turns [V, 4] coordinates into [V] keys that sort as the rows do."""
-    return (coords.astype(np.int64) + MARGIN) @ (1 << AXIS_BITS * np.arange(3, -1, -1))
+    return (coords[:, ::-1] + MARGIN).astype("<u2", order="C").view("<i8")[:, 0]
 
 
-def submanifold_rules(coords: np.ndarray, size: int) -> Rules:
-    """Rules of a size³ convolution over sorted [V, 4] coordinates."""
-    return _rules(_neighbours(pack(coords), size))
+def unpack(keys: np.ndarray) -> np.ndarray:
+    return keys[:, None].view("<u2")[:, ::-1].astype(np.int32) - MARGIN
 
 
-def strided_rules(coords: np.ndarray) -> tuple[np.ndarray, Rules, Rules]:
-    """The sorted coordinates at half the resolution, the rules that lead there, and those back."""
-    halved = coords >> np.array([0, 1, 1, 1], coords.dtype)
-    keys, parent = np.unique(pack(halved), return_inverse=True)
-    child, offset = np.arange(len(coords)), (coords[:, 1:] & 1) @ np.array([4, 2, 1])
-    coarse = np.empty((len(keys), 4), coords.dtype)
-    down, up = np.full((8, len(keys)), -1, np.int32), np.full((8, len(coords)), -1, np.int32)
-    coarse[parent], down[offset, parent], up[offset, child] = halved, child, parent
+def submanifold_rules(keys: np.ndarray, size: int) -> Rules:
+    """Rules of a size³ convolution over sorted keys."""
+    return _rules(_neighbours(keys, size))
+
+
+def strided_rules(keys: np.ndarray) -> tuple[np.ndarray, Rules, Rules]:
+    """The sorted keys at half the resolution, the rules that lead there, and those back."""
+    halved = (keys & ~SPACE) + (keys >> 1 & 0x7FFF * EACH_AXIS) + MARGIN // 2 * EACH_AXIS
+    coarse, parent = np.unique(halved, return_inverse=True)
+    child, offset = np.arange(len(keys)), (keys >> 2 * AXIS_BITS & 1) * 4 + (keys >> AXIS_BITS & 1) * 2 + (keys & 1)
+    down, up = np.full((8, len(coarse)), -1, np.int32), np.full((8, len(keys)), -1, np.int32)
+    down[offset, parent], up[offset, child] = child, parent
     return coarse, _rules(down), _rules(up)
 
 

@@ -42,6 +42,8 @@ class SpconvGrid:
         return self.tensor.indices
 
     def convolve(self, features: Tensor, weight: Tensor) -> Tensor:
+        if len(weight) == 1:  # spconv would read this kernel's memory transposed.
+            return features @ weight[0]
         # Rules made without gradients lack the backward half, so they are kept apart.
         key = f"same_{self.level}_{len(weight)}_{torch.is_grad_enabled()}"
         out = self._apply(self.library.SubMConv3d, features, weight, indice_key=key)

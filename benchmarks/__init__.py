@@ -1,0 +1,1 @@
+"""Our stages timed beside their peers."""

@@ -1,0 +1,51 @@
+"""A working folder in which the real workflow runs on a minimal budget."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
+MINIMAL = {
+    "input.voxel_size": 0.3,
+    "backbone": {"widths": [8, 8], "blocks": 1},
+    "decoder": {"width": 8, "heads": 1, "hidden": 8},
+    "pretraining.epochs": 2,
+    "training": {"epochs": 2, "frozen_views": 1},
+}
+
+
+class Project:
+    def __init__(self, folder, **config):
+        self.folder = folder
+        self.config = {"data": {"rooms": {"train": 4, "val": 2, "spacing": 0.07}}, "overrides": MINIMAL} | config
+
+    def start(self, *arguments, gpus=""):
+        (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config))
+        command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", SNAKEFILE, "--cores", "8"]
+        environment = os.environ | {"CUDA_VISIBLE_DEVICES": gpus}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, cwd=self.folder, env=environment, **pipes)
+
+    def run(self, *arguments, succeeds=True, **options):
+        process = self.start(*arguments, **options)
+        output = process.communicate()[0]
+        assert (process.returncode == 0) == succeeds, output
+        return output
+
+    def records(self, stage="*"):
+        return [json.loads(path.read_text()) for path in self.folder.glob(f"results/store/{stage}/*/record.json")]
+
+    def own_table(self, *rows, name="mine"):
+        table = {"paper": "Mine", "number": 1, "title": "Ideas", "columns": {}, "rows": [{"set": row} for row in rows]}
+        (self.folder / f"{name}.yaml").write_text(yaml.safe_dump(table))
+        self.config["tables"] = [f"{name}.yaml"]
+
+
+def most_at_once(records):
+    return max(
+        sum(other["started"] <= record["started"] < other["finished"] for other in records) for record in records
+    )

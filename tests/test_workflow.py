@@ -1,0 +1,148 @@
+"""The whole workflow, through Snakemake."""
+
+import os
+import shutil
+import socket
+
+import pandas as pd
+import pytest
+
+from superseg.pipeline.files import file_hash
+from superseg.pipeline.tracking import MlflowClient
+
+from .project import MINIMAL, Project, most_at_once
+
+shares_the_run = pytest.mark.xdist_group("ablations")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("a folder's name"))
+    project.output = project.run("all_ablations")
+    return project
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    """The finished results on their own, with new file times and no Snakemake metadata."""
+    shutil.copytree(finished.folder / "results", tmp_path / "results", copy_function=shutil.copy)
+    return Project(tmp_path, tracking={"enabled": False})
+
+
+@shares_the_run
+def test_all_tables_are_written_and_printed(finished):
+    tables = finished.folder / "results/demo/tables"
+    frame = pd.concat(pd.read_csv(tables / f"spformer_{number}.csv") for number in (5, 6, 7, 8))
+    assert len(frame) == 21 * 3 and frame["value"].between(0, 100).all() and len(finished.records("train")) == 18
+    assert set(frame["data"]) == {"generated rooms"} and set(frame["scenes"]) == {2}
+    row = frame.query("setting == 'superpoint_pooling=1;matching=box;score_branch=0'")
+    assert dict(zip(row["metric"], row["published"])) == {"mAP": 49.9, "AP50": 68.1, "AP25": 78.9}
+    for number in (5, 6, 7, 8):
+        assert (tables / f"spformer_{number}.md").read_text() in finished.output
+        assert "not a reproduction" in (tables / f"spformer_{number}.tex").read_text()
+    assert (finished.folder / "results/demo/models/spformer/model.safetensors").exists()
+    assert "left" in finished.output and most_at_once(finished.records()) <= os.cpu_count()
+
+
+@shares_the_run
+def test_every_variant_learns_other_weights_and_records_hold_true_hashes(finished):
+    assert len({record["metrics"]["final_loss"] for record in finished.records("train")}) == 18
+    for record in finished.records():
+        folder = finished.folder / "results/store" / record["id"]
+        assert record["outputs"] and all(file_hash(folder / name) == h for name, h in record["outputs"].items())
+
+
+@shares_the_run
+def test_mlflow_has_one_linked_run_for_each_job(finished):
+    client = MlflowClient(f"sqlite:///{finished.folder}/results/mlflow.db")
+    runs = client.search_runs([client.get_experiment_by_name("superseg").experiment_id])
+    by_job = {run.data.tags["job"]: run for run in runs}
+    assert len(runs) == len(finished.records()) and {run.info.status for run in runs} == {"FINISHED"}
+    for record in finished.records():
+        run = by_job[record["id"]]
+        assert run.data.tags["stage"] == record["stage"] and record["metrics"].items() <= run.data.metrics.items()
+        for role, jobs in record["inputs"].items():
+            assert run.data.tags[f"input.{role}"] == ",".join(by_job[job].info.run_id for job in jobs)
+    run = by_job[finished.records("train")[0]["id"]]
+    assert run.data.params["training.epochs"] == "2"
+    assert [point.step for point in client.get_metric_history(run.info.run_id, "loss")] == [1, 2]
+    assert {file.path for file in client.list_artifacts(run.info.run_id)} == {"record.json", "model.safetensors"}
+
+
+@shares_the_run
+def test_a_second_run_does_nothing(finished, copy):
+    assert "Nothing to be done" in finished.run("all_ablations")
+    assert "Nothing to be done" in copy.run("all_ablations")
+
+
+@shares_the_run
+def test_a_new_row_trains_alone_and_the_old_table_comes_back(copy):
+    before, table = len(copy.records()), copy.folder / "results/demo/tables/mine.csv"
+    for rows in ([{}], [{}, {"decoder.layers": 2}], [{}]):
+        copy.own_table(*rows)
+        copy.run("mine")
+        assert len(pd.read_csv(table)) == 3 * len(rows)
+    assert len(copy.records()) == before + 5  # two tables, and one row's training, prediction and score
+
+
+@shares_the_run
+def test_snakemake_cannot_overwrite_or_delete_a_training(copy):
+    def weights():
+        return {path: path.stat().st_mtime_ns for path in copy.folder.glob("results/store/*/*/*.safetensors")}
+
+    before = weights()
+    copy.run("spformer", "--forceall")
+    copy.run("spformer", "--delete-all-output")
+    copy.run("spformer")
+    assert weights() == before and (copy.folder / "results/demo/models/spformer/model.safetensors").exists()
+
+
+@shares_the_run
+def test_four_devices_take_four_trainings_at_once(copy):
+    copy.own_table(*({"training.epochs": 150, "decoder.layers": layers} for layers in (1, 2, 3, 4, 5)))
+    copy.run("mine", gpus="0,1,2,3")
+    trainings = [record for record in copy.records("train") if record["machine"]["gpu"]]
+    assert len(trainings) == 5 and most_at_once(trainings) == 4
+    for gpu in "0123":
+        assert most_at_once([record for record in copy.records() if record["machine"]["gpu"] == gpu]) == 1
+
+
+def test_a_typo_stops_the_run_before_any_work(tmp_path):
+    output = Project(tmp_path).run("all_ablations", "--config", "prset=paper", succeeds=False)
+    assert "prset: no such setting; did you mean preset?" in output and "Traceback" not in output
+    assert not (tmp_path / "results").exists()
+
+
+def test_users_scans_train_end_to_end_while_the_tracking_server_is_down(raw_rooms, tmp_path):
+    (tmp_path / "train.txt").write_text("scene0000_00\nscene0001_00\n")
+    data = {"scannet": {"folder": str(raw_rooms), "train": "train.txt", "val": ["scene0002_00"]}}
+    overrides = MINIMAL | {"training": {"epochs": 2, "start": "scratch"}}
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        tracking = {"uri": f"http://user:hunter2@127.0.0.1:{closed.getsockname()[1]}"}
+        project = Project(
+            tmp_path,
+            preset="screen",
+            data=data,
+            overrides=overrides | {"training.frozen_views": 0},
+            tracking=tracking,
+            seeds=[1, 2],
+        )
+        project.own_table({})
+        output = project.run("mine")
+    assert "MLflow is not up to date" in output and "hunter2" not in output
+    frame = pd.read_csv(tmp_path / "results/screen/tables/mine.csv")
+    assert set(frame["seeds"]) == {2} and frame["std"].notna().all() and "subset" in frame["data"][0]
+    assert not project.records("pretrain") and len(project.records("train")) == 2
+
+
+def test_the_preflight_tries_every_training_before_paper_starts_one(raw_rooms, tmp_path):
+    data = {"scannet": {"folder": str(raw_rooms), "train": ["scene0000_00"], "val": ["scene0002_00"]}}
+    project = Project(tmp_path, preset="paper", data=data, tracking={"enabled": False})
+    project.config["overrides"] = MINIMAL | {"training": {"epochs": 2}, "decoder.layers": 1}
+    output = project.run("spformer", "preflight")
+    report = (tmp_path / "results/paper/preflight.md").read_text()
+    assert report in output and "Projected days" in report and "spformer_5 row 1" in report
+    trials = project.records("trial")
+    assert all(trial["metrics"]["days"] > 0 and trial["metrics"]["peak_memory_gb"] > 0 for trial in trials)
+    assert max(trial["finished"] for trial in trials) < project.records("pretrain")[0]["started"]

@@ -1,5 +1,7 @@
 """Threads and memory for the CPU kernels."""
 
+import weakref
+from collections import defaultdict, deque
 from collections.abc import Callable
 from math import prod
 from typing import Any
@@ -8,6 +10,9 @@ import numba
 import numpy as np
 import torch
 from torch import Tensor
+
+MAX_SPARE_BYTES = 2**26
+_spare: defaultdict[int, deque[np.ndarray]] = defaultdict(lambda: deque(maxlen=4))  # by capacity; 0.5 GB at most
 
 
 def launch(kernel: Callable[..., None], *arguments: object) -> None:
@@ -20,10 +25,18 @@ def launch(kernel: Callable[..., None], *arguments: object) -> None:
 
 
 def allocate(*shape: int) -> Tensor:
-    """Like `torch.empty`, but NumPy asks for huge pages, which spares most page faults."""
-    memory = np.empty(prod(shape) + 16, np.float32)
+    """Like `torch.empty`, but spares the page faults of fresh memory, a tenth of a U-Net's time."""
+    size = prod(shape)
+    capacity = 1 << (size + 16).bit_length()  # Pages that are never touched cost nothing.
+    try:
+        memory = _spare[capacity].pop()
+    except IndexError:
+        memory = np.empty(capacity, np.float32)  # Unlike torch, NumPy asks for huge pages.
     start = -memory.ctypes.data % 64 // 4  # Vectors that straddle cache lines are slow.
-    return torch.from_numpy(memory[start : start + prod(shape)].reshape(shape))
+    array = memory[start : start + size].reshape(shape)
+    if memory.nbytes <= MAX_SPARE_BYTES:
+        weakref.finalize(array, _spare[capacity].append, memory)
+    return torch.from_numpy(array)
 
 
 class _Concatenate(torch.autograd.Function):

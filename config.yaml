@@ -8,6 +8,8 @@ data:
     folder:  # holds scans/ and scannetv2-labels.combined.tsv
     train:  # a file of scene names; empty for the official split
     val:
+  s3dis:
+    folder:  # holds Area_1 to Area_6
 
 tracking:
   uri:  # an MLflow server; empty for results/mlflow.db

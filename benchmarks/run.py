@@ -12,7 +12,7 @@ from superseg.pipeline.datasets.scannet_layout import scan_files
 from superseg.pipeline.files import write_json
 from superseg.pipeline.mesh import read_mesh
 from superseg.pipeline.scene import Scene
-from superseg.pipeline.settings import SuperpointSettings
+from superseg.pipeline.settings import MeshSuperpointSettings
 from superseg.pipeline.superpoints import mesh_superpoints
 
 from . import unet
@@ -34,7 +34,7 @@ def scenes() -> Iterator[tuple[str, Scene]]:
 
 def _scene(root: Path, name: str) -> Scene:
     mesh = read_mesh(scan_files(root, name)[0])
-    return Scene(mesh.xyz, mesh.rgb, mesh_superpoints(mesh, SuperpointSettings()))
+    return Scene(mesh.xyz, mesh.rgb, mesh_superpoints(mesh, MeshSuperpointSettings()))
 
 
 def main() -> None:

@@ -1,12 +1,13 @@
 """What goes into the networks, and what comes out.
 
-Shapes, here and throughout: N points, V voxels, B scenes, S tokens, Q queries, I instances,
-P matched pairs, L outputs, C channels, D the decoder's width. A token is what masks are made of:
-a superpoint, or a voxel when pooling is off. S and I are padded to the largest in the batch.
+Shapes, here and throughout: N points, V voxels, K voxels of a coarser level, B scenes, S tokens,
+Q queries, I instances, P matched pairs, L outputs, C channels, D the decoder's width. A token is
+what masks are made of: a superpoint, or a voxel when pooling is off. After a leading B, an axis
+is padded to the largest in the batch.
 """
 
-from dataclasses import dataclass, fields, replace
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -16,16 +17,21 @@ ABSENT = -1e4  # The mask logit of padding: its sigmoid and its softplus are exa
 
 @dataclass(frozen=True)
 class Tensors:
-    def to(self, device: torch.device) -> Self:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        moved = {k: v.to(device) for k, v in values.items() if isinstance(v, Tensor | Tensors)}
-        return replace(self, **moved)
+    def to(self, device: torch.device | str) -> Self:
+        def moved(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(moved, value))
+            return value.to(device) if isinstance(value, Tensor | Tensors) else value
+
+        return replace(self, **{name: moved(value) for name, value in vars(self).items()})
 
 
 @dataclass(frozen=True)
 class Voxels(Tensors):
     coords: Tensor  # [V, 4] scene, x, y, z; sorted
     features: Tensor  # [V, C]
+    xyz: Tensor  # [V, 3] metres
+    voxel_token: Tensor  # [V] an index into the flattened [B, S]
     point_voxel: Tensor  # [N]
     point_token: Tensor  # [N] an index into the flattened [B, S]
     valid: Tensor  # [B, S] false on padding
@@ -38,11 +44,34 @@ class Tokens(Tensors):
 
 
 @dataclass(frozen=True)
+class Level(Tensors):
+    features: Tensor  # [B, K, C']
+    token_features: Tensor  # [B, K, C] the tokens' features, averaged down to this level
+    xyz: Tensor  # [B, K, 3]
+    valid: Tensor  # [B, K]
+
+
+@dataclass(frozen=True)
+class Pyramid(Tokens):
+    xyz: Tensor  # [B, V, 3]
+    voxel_token: Tensor  # [B, V] 0 to S - 1
+    voxel_valid: Tensor  # [B, V]
+    levels: tuple[Level, ...]  # coarsest first
+
+
+@dataclass(frozen=True)
 class Targets(Tensors):
     token_instance: Tensor  # [B, S] -1 on background and padding
-    classes: Tensor  # [B, I]
+    classes: Tensor  # [B, I] -1 for an object of no scored class
     boxes: Tensor  # [B, I, 6] the lowest corner, then the highest
+    centres: Tensor  # [B, I, 3] the mean of its points
     counts: tuple[int, ...]  # instances in each scene
+
+    @property
+    def valid(self) -> Tensor:
+        """[B, I] false on padding."""
+        slots = torch.arange(self.classes.shape[1])
+        return (slots < torch.tensor(self.counts)[:, None]).to(self.classes.device)
 
     def masks(self, instances: Tensor) -> Tensor:
         """[..., B, P] instance numbers to their [..., B, P, S] masks."""
@@ -59,13 +88,22 @@ class Proposals(Tensors):
     valid: Tensor  # [B, S]
     scores: Tensor | None = None  # [L, B, Q] the predicted IoU
     boxes: Tensor | None = None  # [L, B, Q, 6]
+    anchors: Tensor | None = None  # [L, B, Q, 3] where each query stands
+    centres: Tensor | None = None  # [L, B, Q, 3] its anchor, shifted to its instance's centre
+    embeddings: Tensor | None = None  # [L, B, Q, D]
+    # QueryFormer's other supervised outputs.
+    seeds: tuple["Proposals", ...] = ()
+    denoising: "Proposals | None" = None
 
     def mask_logits(self, queries: Tensor) -> Tensor:
         """[L, B, any, D] mask queries to [L, B, any, S] logits."""
         logits = torch.einsum("lbqd,bsd->lbqs", queries, self.mask_features)
         return logits.masked_fill_(~self.valid[:, None], ABSENT)
 
-    def last(self) -> Self:
-        """Only the last output, with L = 1."""
-        whole = ("mask_features", "valid")
-        return replace(self, **{k: v[-1:] for k, v in vars(self).items() if v is not None and k not in whole})
+    def part(self, outputs: slice = slice(None), queries: slice = slice(None)) -> Self:
+        per_query: dict[str, Any] = {
+            name: value[outputs, :, queries]
+            for name, value in vars(self).items()
+            if isinstance(value, Tensor) and name not in ("mask_features", "valid")
+        }
+        return replace(self, **per_query, denoising=self.denoising and self.denoising.part(outputs))

@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
 from .batch import Proposals
 from .settings import InferenceSettings
+
+
+class Candidates(NamedTuple):
+    ranking: Tensor  # [Q, classes] class probability, times the predicted IoU if there is one
+    logits: Tensor  # [Q, S] of the masks, with 0 outside them
 
 
 class Instances(NamedTuple):
@@ -15,19 +19,25 @@ class Instances(NamedTuple):
     masks: Tensor  # [I, S]
 
 
-@torch.no_grad()
-def select_instances(proposals: Proposals, token_sizes: Tensor, settings: InferenceSettings) -> Instances:
-    """The instances of a batch of one scene, whose tokens hold `token_sizes` [S] points."""
+def final_candidates(proposals: Proposals, settings: InferenceSettings) -> Candidates:
+    """The last output, for a batch of one scene."""
     ranking = proposals.class_logits[-1, 0].softmax(-1)[:, :-1]
     if settings.one_class_per_query:
         ranking = ranking * (ranking == ranking.amax(-1, keepdim=True))
     if proposals.scores is not None:
         ranking = ranking * proposals.scores[-1, 0, :, None]
-    confidences, best = ranking.flatten().topk(min(settings.top_k, ranking.numel()))
-    queries, classes = best // ranking.shape[1], best % ranking.shape[1]
-    logits = proposals.mask_logits(proposals.mask_queries[-1:, :, queries])[0, 0]
+    return Candidates(ranking, proposals.mask_logits(proposals.mask_queries[-1:])[0, 0].relu_())
+
+
+def select_instances(candidates: Candidates, token_sizes: Tensor, settings: InferenceSettings) -> Instances:
+    """The best pairs of mask and class, where the tokens hold `token_sizes` [S] points."""
+    ranking = candidates.ranking
+    confidences, best = ranking.flatten().topk(min(settings.top_k or len(ranking), ranking.numel()))
+    rows, classes = best // ranking.shape[1], best % ranking.shape[1]
+    logits = candidates.logits[rows]
     masks = logits > 0
-    confidences = confidences * (logits.sigmoid() * masks).sum(1) / masks.sum(1).clamp(min=1)
+    weights = masks * token_sizes if settings.mask_score_over == "points" else masks
+    confidences = confidences * (logits.sigmoid() * weights).sum(1) / weights.sum(1).clamp(min=1)
     kept = (confidences > 0) & ((masks * token_sizes).sum(1) >= settings.min_points)
     confidences, order = confidences[kept].sort(descending=True, stable=True)
     confidences = confidences ** (1 / 3) if settings.cube_root else confidences

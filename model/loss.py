@@ -1,4 +1,4 @@
-"""The set-prediction loss, for all outputs and scenes at once."""
+"""The set-prediction loss of all three methods, for all outputs and scenes at once."""
 
 import torch
 import torch.nn.functional as F
@@ -6,28 +6,54 @@ from torch import Tensor
 
 from .batch import Proposals, Targets
 from .distances import box_distances, mask_distances, mask_iou, own_pair, weighted_sum
-from .matching import Pairs, matching_costs, one_to_one
+from .matching import Pairs, many_to_one, matching_costs, one_to_one
 from .memory import in_chunks
+from .queryformer.denoising import contrastive_losses, denoising_pairs
 from .settings import LossSettings
 
 
-def spformer_loss(proposals: Proposals, targets: Targets, settings: LossSettings) -> dict[str, Tensor]:
-    """The scalar `loss` (Eq. 6) and its unweighted [L] terms."""
+def set_loss(proposals: Proposals, targets: Targets, settings: LossSettings) -> dict[str, Tensor]:
+    """The scalar `loss`, and its unweighted [L] terms: SPFormer's Eq. 6, QueryFormer's Eq. 13 and 14."""
     if not settings.iterative_prediction:
-        proposals = proposals.last()
+        proposals = proposals.part(outputs=slice(-1, None))
     pairs = one_to_one(matching_costs(proposals, targets, settings), targets.counts)
+    terms, extras = loss_terms(proposals, targets, pairs, settings, settings.no_object), {}
+    for stage, seeds in enumerate(proposals.seeds, 1):
+        assigned = many_to_one(matching_costs(seeds, targets, settings), seeds, targets, settings.match_radius)
+        seed_terms = loss_terms(seeds, targets, assigned, settings, settings.no_object)
+        extras[f"seeds_{stage}"] = weighted_sum(seed_terms, settings).sum()
+    if noisy := proposals.denoising:
+        assert proposals.embeddings is not None and noisy.embeddings is not None
+        instances = targets.classes.shape[1]
+        contrast = contrastive_losses(proposals.embeddings, noisy.embeddings, pairs, instances, settings.temperature)
+        terms["contrastive"] = over_scenes(contrast, pairs.valid, settings)
+        # Its only unassigned queries are padding, so "no object" has no weight.
+        noisy_terms = loss_terms(noisy, targets, denoising_pairs(noisy, targets), settings, no_object=0)
+        extras["denoising"] = weighted_sum(noisy_terms, settings).sum()
+    return {"loss": sum(extras.values(), weighted_sum(terms, settings).sum()), **terms, **extras}
+
+
+def loss_terms(
+    proposals: Proposals, targets: Targets, pairs: Pairs, settings: LossSettings, no_object: float
+) -> dict[str, Tensor]:
+    """An unweighted [L] term for each thing that is proposed."""
     per_pair, iou = mask_losses(proposals, targets, pairs, settings)
     if proposals.boxes is not None:
         per_pair |= box_distances(pick(proposals.boxes, pairs.query), pick(targets.boxes, pairs.instance))
-    terms = {name: scene_means(values, pairs.valid).mean(1) for name, values in per_pair.items()}
-    if settings.dice and settings.sum_last_dice:
+    if proposals.centres is not None:  # QueryFormer's Eq. 12
+        per_pair["offset"] = (
+            (pick(proposals.centres, pairs.query) - pick(targets.centres, pairs.instance)).abs().sum(-1)
+        )
+    terms = {name: over_scenes(values, pairs.valid, settings) for name, values in per_pair.items()}
+    if settings.dice and settings.sum_last_dice and not settings.sum_over_batch:
         terms["dice"] = torch.cat([terms["dice"][:-1], terms["dice"][-1:] * len(targets.counts)])
     if proposals.scores is not None:
-        error = proposals.scores.gather(2, pairs.query) - iou
-        error = error.square() if settings.score_error == "squared" else error.abs()
-        terms["score"] = scene_means(error, pairs.valid & (iou > 0.5)).mean(1)
-    terms["classification"] = class_loss(proposals.class_logits, targets, pairs, settings.no_object)
-    return {"loss": weighted_sum(terms, settings).sum(), **terms}
+        counted = pairs.valid if settings.score_min_iou is None else pairs.valid & (iou > settings.score_min_iou)
+        terms["score"] = over_scenes(
+            score_errors(proposals.scores.gather(2, pairs.query), iou, settings), counted, settings
+        )
+    terms["classification"] = class_loss(proposals.class_logits, targets, pairs, no_object)
+    return terms
 
 
 def mask_losses(
@@ -47,16 +73,23 @@ def mask_losses(
     return dict(zip(names, terms)), iou.detach()
 
 
+def score_errors(scores: Tensor, iou: Tensor, settings: LossSettings) -> Tensor:
+    """SPFormer's Eq. 5, or QueryFormer's Eq. 11."""
+    if settings.score_error == "bce":  # Written out, since torch's own refuses a NaN before the trainer can report it.
+        return -(iou * scores.clamp(min=1e-7).log() + (1 - iou) * (1 - scores).clamp(min=1e-7).log())
+    return (scores - iou).square() if settings.score_error == "squared" else (scores - iou).abs()
+
+
 def class_loss(class_logits: Tensor, targets: Targets, pairs: Pairs, no_object: float) -> Tensor:
-    """[L] weighted means of the cross-entropy over all the batch's queries."""
+    """[L] weighted means of the cross-entropy over all the batch's queries. Class -1 is left out."""
     outputs, scenes, queries, choices = class_logits.shape
     labels = pairs.query.new_full((outputs, scenes, queries + 1), choices - 1)
     matched = targets.classes.expand(outputs, -1, -1).gather(2, pairs.instance)
     # Padding writes to a spare column.
-    labels = labels.scatter(2, pairs.query.where(pairs.valid, queries), matched)[..., :queries]
-    entropy = F.cross_entropy(class_logits.flatten(0, 2), labels.flatten(), reduction="none").view(outputs, -1)
-    weights = torch.where(labels == choices - 1, no_object, 1.0).flatten(1)
-    return (entropy * weights).sum(1) / weights.sum(1)
+    labels = labels.scatter(2, pairs.query.where(pairs.valid, queries), matched)[..., :queries].flatten(1)
+    entropy = F.cross_entropy(class_logits.flatten(0, 2), labels.flatten(), ignore_index=-1, reduction="none")
+    weights = torch.where(labels == choices - 1, no_object, 1.0) * (labels >= 0)
+    return (entropy.view_as(weights) * weights).sum(1) / weights.sum(1).clamp(min=1e-12)
 
 
 def pick(values: Tensor, index: Tensor) -> Tensor:
@@ -65,6 +98,7 @@ def pick(values: Tensor, index: Tensor) -> Tensor:
     return values.gather(2, index[..., None].expand(-1, -1, -1, values.shape[-1]))
 
 
-def scene_means(values: Tensor, counted: Tensor) -> Tensor:
-    """[L, B, P] to [L, B]; a scene with nothing counted gives 0."""
-    return (values * counted).sum(-1) / counted.sum(-1).clamp(min=1)
+def over_scenes(values: Tensor, counted: Tensor, settings: LossSettings) -> Tensor:
+    """[L, B, P] to [L], by way of each scene's mean; a scene with nothing counted gives 0."""
+    means = (values * counted).sum(-1) / counted.sum(-1).clamp(min=1)
+    return means.sum(1) if settings.sum_over_batch else means.mean(1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
@@ -17,7 +18,7 @@ from .settings import LossSettings
 class Pairs:
     query: Tensor  # [L, B, P]
     instance: Tensor  # [L, B, P]
-    valid: Tensor  # [L, B, P] false on padding, where both indices are 0
+    valid: Tensor  # [L, B, P] false on padding
 
 
 @torch.no_grad()
@@ -25,7 +26,11 @@ def matching_costs(proposals: Proposals, targets: Targets, settings: LossSetting
     """[L, B, Q, I] (SPFormer's Eq. 3 and 4). Boxes, if proposed, take the place of masks."""
     outputs, scenes, queries, _ = proposals.class_logits.shape
     classes = targets.classes[None, :, None].expand(outputs, scenes, queries, -1)
-    costs = -settings.classification * proposals.class_logits.softmax(-1).gather(-1, classes)
+    # An object of no scored class suits every query.
+    probability = proposals.class_logits.softmax(-1).gather(-1, classes.clamp(min=0)).masked_fill(classes < 0, 1)
+    costs = -settings.classification * probability
+    if proposals.centres is not None:
+        costs = costs + settings.offset * (proposals.centres[..., None, :] - targets.centres[:, None]).abs().sum(-1)
     if proposals.boxes is not None:
         return costs + weighted_sum(box_distances(proposals.boxes[..., None, :], targets.boxes[:, None]), settings)
     masks = targets.masks(torch.arange(classes.shape[-1], device=classes.device))
@@ -47,3 +52,17 @@ def one_to_one(costs: Tensor, counts: tuple[int, ...]) -> Pairs:
         found[:, output, scene, : len(query)] = query, instance, np.ones_like(query)
     query, instance, valid = torch.from_numpy(found).to(costs.device)
     return Pairs(query, instance, valid.bool())
+
+
+def many_to_one(costs: Tensor, seeds: Proposals, targets: Targets, radius: float) -> Pairs:
+    """QueryFormer's Eq. 5: a seed within `radius` of any centre takes its cheapest instance. P = Q.
+
+    A large object's centre may be far from all its points, so each instance also gets its best seed.
+    """
+    assert seeds.anchors is not None
+    real, count = targets.valid[:, None], costs.shape[2]
+    distance = (seeds.anchors[..., None, :] - targets.centres[:, None]).norm(dim=-1)
+    instance = costs.masked_fill(~real, torch.inf).argmin(-1).where(((distance < radius) & real).any(-1), -1)
+    best = one_to_one(costs, targets.counts)
+    instance = F.pad(instance, (0, 1)).scatter(2, best.query.where(best.valid, count), best.instance)[..., :count]
+    return Pairs(torch.arange(count, device=costs.device).expand_as(instance), instance.clamp(min=0), instance >= 0)

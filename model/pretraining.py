@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .backbones import Backbone
 from .batch import Tensors, Voxels
 from .sparse import make_grid
 from .transformer import mlp
-from .unet import UNet
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class VoxelTargets(Tensors):
 
 
 class Pretrainer(nn.Module):
-    def __init__(self, backbone: UNet, classes: int) -> None:
+    def __init__(self, backbone: Backbone, classes: int) -> None:
         super().__init__()
         self.backbone = backbone
         self.class_head = mlp(backbone.width, backbone.width, 1 + classes)

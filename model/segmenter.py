@@ -1,22 +1,27 @@
-"""A backbone and a decoder, joined by pooling."""
+"""A backbone and a decoder."""
 
 from typing import Self
 
 from torch import nn
 
-from .batch import Proposals, Tokens, Voxels
-from .pooling import pool_tokens
-from .settings import SPFormerSettings, UNetSettings
-from .sparse import make_grid
+from .backbones import build_backbone
+from .batch import Proposals, Targets, Tokens, Voxels
+from .queryformer.decoder import QueryDecoder
+from .res16unet import Res16UNet
+from .settings import BackboneSettings, DecoderSettings, SPFormerSettings
 from .spformer import SPFormerDecoder
-from .unet import UNet
 
 
 class Segmenter(nn.Module):
-    def __init__(self, backbone: UNetSettings, decoder: SPFormerSettings, classes: int) -> None:
+    def __init__(self, backbone: BackboneSettings, decoder: DecoderSettings, classes: int, inputs: int = 6) -> None:
         super().__init__()
-        self.backbone = UNet(backbone)
-        self.decoder = SPFormerDecoder(decoder, self.backbone.width, classes)
+        self.backbone = build_backbone(backbone, inputs)
+        self.decoder: nn.Module
+        if isinstance(decoder, SPFormerSettings):
+            self.decoder = SPFormerDecoder(decoder, self.backbone.width, classes)
+        else:
+            assert isinstance(self.backbone, Res16UNet), "this decoder reads four levels"
+            self.decoder = QueryDecoder(decoder, self.backbone.level_widths, self.backbone.width, classes)
         self.frozen = False
 
     def freeze_backbone(self) -> Self:
@@ -30,9 +35,7 @@ class Segmenter(nn.Module):
         self.backbone.train(mode and not self.frozen)
         return self
 
-    def encode(self, voxels: Voxels) -> Tokens:
-        return pool_tokens(self.backbone(voxels.features, make_grid(voxels.coords)), voxels)
-
-    def forward(self, scenes: Voxels | Tokens) -> Proposals:
-        """Takes voxels, or the tokens that `encode` gave for them earlier."""
-        return self.decoder(self.encode(scenes) if isinstance(scenes, Voxels) else scenes)
+    def forward(self, scenes: Voxels | Tokens, targets: Targets | None = None) -> Proposals:
+        """Takes voxels, or what the backbone's `encode` gave for them earlier. Only denoising reads the targets."""
+        tokens = self.backbone.encode(scenes) if isinstance(scenes, Voxels) else scenes
+        return self.decoder(tokens, targets) if isinstance(self.decoder, QueryDecoder) else self.decoder(tokens)

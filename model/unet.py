@@ -4,8 +4,10 @@ from functools import partial
 
 from torch import Tensor, nn
 
+from .batch import Tokens, Voxels
+from .pooling import pool_tokens
 from .settings import UNetSettings
-from .sparse import BatchNorm, Conv, Down, Grid, Up, concatenate
+from .sparse import BatchNorm, Conv, Down, Grid, Up, concatenate, make_grid
 
 Activation = partial(BatchNorm, eps=1e-4, momentum=0.1)  # with its ReLU
 
@@ -58,3 +60,6 @@ class UNet(nn.Module):
     def forward(self, features: Tensor, grid: Grid) -> Tensor:
         """[V, inputs] to [V, width]."""
         return self.norm(self.levels(self.stem(features, grid), grid))
+
+    def encode(self, voxels: Voxels) -> Tokens:
+        return pool_tokens(self(voxels.features, make_grid(voxels.coords)), voxels)

@@ -11,31 +11,37 @@ from torch.nn.utils.rnn import pad_sequence
 from superseg.model.batch import Targets, Voxels
 from superseg.model.pretraining import VoxelTargets
 
-from .samples import Sample, group_means
+from .samples import Sample
+from .voxels import group_means, majority
 
 
 class SceneTargets(NamedTuple):
     token_instance: Tensor  # [S]
     classes: Tensor  # [I]
     boxes: Tensor  # [I, 6]
+    centres: Tensor  # [I, 3]
 
 
 def join_voxels(samples: list[Sample]) -> Voxels:
     tokens = torch.tensor([sample.tokens for sample in samples])
     width, starts = int(tokens.max()), np.cumsum([0, *(len(sample.coords) for sample in samples)])
+    point_tokens = [sample.point_token + np.int64(scene * width) for scene, sample in enumerate(samples)]
     return Voxels(
         coords=_joined([np.insert(sample.coords, 0, scene, 1) for scene, sample in enumerate(samples)]),
-        features=_joined([sample.features for sample in samples]),
+        features=_joined([sample.features[:, : sample.channels] for sample in samples]),
+        xyz=_joined([sample.features[:, 3:] for sample in samples]),
+        voxel_token=_joined([token[sample.voxel_point] for token, sample in zip(point_tokens, samples)]),
         point_voxel=_joined([sample.point_voxel + start for start, sample in zip(starts, samples)]),
-        point_token=_joined([s.point_token + np.int64(scene * width) for scene, s in enumerate(samples)]),
+        point_token=_joined(point_tokens),
         valid=torch.arange(width) < tokens[:, None],
     )
 
 
 def scene_targets(sample: Sample) -> SceneTargets:
-    owners = _majority(sample.point_token.astype(np.int64), sample.point_instance, sample.tokens)
+    owners = majority(sample.point_token.astype(np.int64), sample.point_instance, sample.tokens)
     boxes = _boxes(sample.xyz, sample.point_instance, len(sample.classes))
-    return SceneTargets(*map(torch.from_numpy, (owners, np.ascontiguousarray(sample.classes), boxes)))
+    centres = group_means(sample.xyz, sample.point_instance, len(sample.classes))
+    return SceneTargets(*map(torch.from_numpy, (owners, sample.classes, boxes, centres)))
 
 
 def join_targets(scenes: list[SceneTargets]) -> Targets:
@@ -47,6 +53,7 @@ def join_targets(scenes: list[SceneTargets]) -> Targets:
         token_instance=pad_sequence([s.token_instance for s in scenes], batch_first=True, padding_value=-1),
         classes=padded([scene.classes for scene in scenes]),
         boxes=padded([scene.boxes for scene in scenes]),
+        centres=padded([scene.centres for scene in scenes]),
         counts=tuple(len(scene.classes) for scene in scenes),
     )
 
@@ -55,7 +62,7 @@ def voxel_targets(samples: list[Sample], offsets: bool) -> VoxelTargets:
     """Each voxel's class and its instance's centre, or the offset to that centre."""
     classes, vectors = [], []
     for sample in samples:
-        owner = _majority(sample.point_voxel, sample.point_instance, len(sample.coords))
+        owner = majority(sample.point_voxel, sample.point_instance, len(sample.coords))
         centres = group_means(sample.xyz, sample.point_instance, len(sample.classes) + 1)[owner]
         classes.append(np.append(sample.classes, -1)[owner])
         vectors.append(centres - sample.features[:, 3:] if offsets else centres)
@@ -64,22 +71,6 @@ def voxel_targets(samples: list[Sample], offsets: bool) -> VoxelTargets:
 
 def _joined(arrays: list[np.ndarray]) -> Tensor:
     return torch.from_numpy(np.concatenate(arrays))
-
-
-@njit(cache=True, nogil=True)
-def _majority(group: np.ndarray, instance: np.ndarray, groups: int) -> np.ndarray:
-    """The instance that holds over half of each group's points, or -1: Boyer and Moore's vote."""
-    leader, lead, margin = np.full(groups, -1), np.zeros(groups, np.int64), np.zeros(groups, np.int64)
-    for point in range(len(group)):
-        if lead[group[point]] == 0:
-            leader[group[point]] = instance[point]
-        lead[group[point]] += 1 if leader[group[point]] == instance[point] else -1
-    for point in range(len(group)):
-        margin[group[point]] += 1 if leader[group[point]] == instance[point] else -1
-    for index in range(groups):
-        if margin[index] <= 0:
-            leader[index] = -1
-    return leader
 
 
 @njit(cache=True, nogil=True)

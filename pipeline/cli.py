@@ -29,23 +29,22 @@ def main() -> None:
 @main.command()
 @click.argument("scan", type=FILE)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The Parquet file to write.")
-@click.option("--threshold", type=click.FloatRange(0, 1e6, min_open=True), help="Larger gives fewer [0.01].")
-@click.option("--min-points", type=click.IntRange(1, 2**31 - 1), help="The smallest superpoint [20].")
+@click.option("--threshold", type=click.FloatRange(0, 1e6, min_open=True), help="Larger gives fewer superpoints.")
+@click.option("--min-points", type=click.IntRange(1, 2**31 - 1), help="The smallest superpoint.")
 def superpoints(scan: Path, output: Path, **options: Any) -> None:
-    """Compute the superpoints of a PLY triangle mesh: a row for each vertex, in order."""
+    """Compute the superpoints of a PLY triangle mesh or cloud: a row for each point, in order."""
     from .mesh import read_mesh
+    from .partition import describe, partition
     from .scene import Scene, write_scene
-    from .settings import SuperpointSettings
-    from .superpoints import mesh_superpoints
+    from .settings import CloudSuperpointSettings, MeshSuperpointSettings
 
     if output.exists() and output.samefile(scan):
         raise InputError(f"{output}: the output would replace the scan")
-    settings = SuperpointSettings(**{name: value for name, value in options.items() if value is not None})
     mesh = read_mesh(scan)
-    if not len(mesh.faces):
-        raise InputError(f"{scan}: it has no faces, and superpoints are computed from a mesh")
-    labels = mesh_superpoints(mesh, settings)
-    write_scene(output, Scene(mesh.xyz, mesh.rgb, labels), superpoints=settings.described())
+    kind = MeshSuperpointSettings if len(mesh.faces) else CloudSuperpointSettings
+    settings = kind(**{name: value for name, value in options.items() if value is not None})
+    labels = partition(mesh, settings, scan)
+    write_scene(output, Scene(mesh.xyz, mesh.rgb, labels), superpoints=describe(settings))
     click.echo(f"{output}: {len(labels):,} points in {labels.max() + 1:,} superpoints")
 
 

@@ -12,7 +12,7 @@ class InputError(Exception):
 @contextmanager
 def reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
     """Blames `path` for whatever goes wrong while it is parsed."""
-    malformed = (ValueError, TypeError, IndexError, OverflowError, *errors)
+    malformed: tuple[type[Exception], ...] = (ValueError, TypeError, IndexError, OverflowError, *errors)
     try:
         yield
     except OSError as error:

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from .errors import reading
 from .files import replacing
 
-VERSIONS = {"scene": 1, "predictions": 1, "overlaps": 1}
+VERSIONS = {"scene": 1, "predictions": 1, "candidates": 1, "overlaps": 1}
 
 
 def write_table(path: Path, table: pa.Table, kind: str, **details: Any) -> None:

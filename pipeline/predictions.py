@@ -16,6 +16,7 @@ SCHEMA = pa.schema({
     "tokens": pa.int32(),
     "masks": pa.large_binary(),
     "point_token": pa.large_list(pa.int32()),
+    "query_points": pa.list_(pa.int32()),
 })  # fmt: skip
 
 
@@ -24,20 +25,24 @@ class Prediction(NamedTuple):
     confidences: np.ndarray  # [I]
     masks: np.ndarray  # [I, S] bool
     point_token: np.ndarray | None = None  # [N], if the tokens are not the scene's superpoints
+    query_points: np.ndarray | None = None  # [Q] the point nearest to each initial query, if queries have positions
 
 
-def write_predictions(path: Path, predictions: Iterator[tuple[str, Prediction]]) -> None:
+def write_predictions(path: Path, predictions: dict[str, Prediction]) -> None:
     rows = [
         p._asdict() | {"scene": name, "tokens": p.masks.shape[1], "masks": np.packbits(p.masks).tobytes()}
-        for name, p in predictions
+        for name, p in predictions.items()
     ]
     write_table(path, pa.Table.from_pylist(rows, SCHEMA), "predictions")
 
 
 def read_predictions(path: Path) -> Iterator[tuple[str, Prediction]]:
     table, _ = read_table(path, "predictions")
-    for name, labels, confidences, tokens, masks, point_token in zip(*(table[name] for name in SCHEMA.names)):
+    for name, labels, confidences, tokens, masks, *optional in zip(*(table[name] for name in SCHEMA.names)):
         shape = len(labels), tokens.as_py()
         bits = np.unpackbits(np.frombuffer(masks.as_buffer(), np.uint8), count=shape[0] * shape[1])
         arrays = np.asarray(labels.values), np.asarray(confidences.values), bits.view(bool).reshape(shape)
-        yield name.as_py(), Prediction(*arrays, np.asarray(point_token.values) if point_token.is_valid else None)
+        yield (
+            name.as_py(),
+            Prediction(*arrays, *(np.asarray(cell.values) if cell.is_valid else None for cell in optional)),
+        )

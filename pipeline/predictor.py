@@ -6,16 +6,29 @@ from typing import Self
 
 import numpy as np
 import torch
+from pydantic import ConfigDict
 
-from superseg.model.instances import select_instances
+from superseg.model.instances import Candidates, final_candidates
 from superseg.model.segmenter import Segmenter
-from superseg.model.settings import InferenceSettings, SPFormerSettings, UNetSettings
+from superseg.model.settings import BackboneSettings, DecoderSettings, InferenceSettings, Settings
 
 from .batches import join_voxels
+from .candidates import prediction_from
 from .predictions import Prediction
 from .samples import Sample, Sampler
 from .settings import InputSettings
 from .weights import read_tensors
+
+
+class Architecture(Settings):
+    """The part of a model file's settings that prediction needs."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    class_ids: list[int]
+    input: InputSettings
+    backbone: BackboneSettings
+    decoder: DecoderSettings
 
 
 @dataclass(frozen=True)
@@ -27,16 +40,26 @@ class Predictor:
     @classmethod
     def load(cls, path: Path, settings: InferenceSettings, device: torch.device) -> Self:
         state, details = read_tensors(path, "model")
-        decoder, class_ids = SPFormerSettings(**details["decoder"]), details["class_ids"]
-        network = Segmenter(UNetSettings(**details["backbone"]), decoder, len(class_ids))
+        model = Architecture(**details)
+        network = Segmenter(model.backbone, model.decoder, len(model.class_ids), model.input.channels)
         network.load_state_dict(state)
-        sampler = Sampler(InputSettings(**details["input"]), class_ids, decoder.superpoint_pooling)
-        return cls(network.to(device), sampler, settings)
+        return cls(
+            network.to(device), Sampler(model.input, model.class_ids, model.decoder.superpoint_pooling), settings
+        )
+
+    def __call__(self, sample: Sample) -> Prediction:
+        return self.with_candidates(sample)[0]
 
     @torch.no_grad()
-    def __call__(self, sample: Sample) -> Prediction:
+    def with_candidates(self, sample: Sample) -> tuple[Prediction, Candidates]:
         voxels = join_voxels([sample]).to(next(self.network.parameters()).device)
-        instances = select_instances(self.network.eval()(voxels), voxels.point_token.bincount(), self.settings)
-        classes, confidences, masks = (tensor.cpu().numpy() for tensor in instances)
-        point_token = None if self.sampler.superpoint_pooling else sample.point_token.astype(np.int32)
-        return Prediction(np.array(self.sampler.class_ids, np.int32)[classes], confidences, masks, point_token)
+        proposals = self.network.eval()(voxels)
+        candidates = final_candidates(proposals, self.settings)
+        prediction = prediction_from(candidates, sample.point_token, self.sampler.class_ids, self.settings)
+        if not self.sampler.superpoint_pooling:
+            prediction = prediction._replace(point_token=sample.point_token.astype(np.int32))
+        if proposals.anchors is not None:
+            distances = torch.cdist(proposals.anchors[0, 0], voxels.xyz, compute_mode="donot_use_mm_for_euclid_dist")
+            nearest = sample.voxel_point[distances.min(1).indices.cpu().numpy()]
+            prediction = prediction._replace(query_points=nearest.astype(np.int32))
+        return prediction, candidates

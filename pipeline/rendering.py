@@ -6,47 +6,15 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from superseg.model.settings import Settings
+from .sheet import TICK, Entry, Sheet
 
 CSV_COLUMNS = "paper,table,row,setting,dataset,split,metric,value,std,seeds,published,preset,data,scenes,departures"
-TICK = "✓"
+HEADINGS = {"coverage_rate": "CR", "repetition_rate": "RR", "memory_KB": "Memory (KB)", "time_ms": "Time (ms)"}
 LATEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " ",
     TICK: r"$\surd$", "±": r"$\pm$", "→": r"$\to$", "†": r"$\dagger$", "–": "--",
 } | {symbol: f"\\{symbol}" for symbol in "&%$#_{}"}  # fmt: skip
-
-
-class Figure(Settings):
-    mean: float
-    std: float | None  # over seeds
-
-
-class Line(Settings):
-    name: str
-    setting: str  # the row's identity in the CSV
-    cells: list[str]
-    published: dict[str, float]
-    reconstructed: bool
-    departures: list[str]
-    figures: dict[str, Figure] = {}  # noqa: RUF012
-
-
-class Sheet(Settings):
-    stem: str
-    paper: str
-    number: int
-    title: str
-    headings: list[str]
-    metrics: list[str]
-    lines: list[Line]
-    dataset: str
-    split: str
-    preset: str
-    data: str
-    scenes: int
-    seeds: list[int]
-    remarks: list[str]
 
 
 def write_sheet(folder: Path, sheet: Sheet) -> None:
@@ -59,13 +27,15 @@ def write_sheet(folder: Path, sheet: Sheet) -> None:
 def csv_rows(sheet: Sheet) -> list[list[object]]:
     rows = [
         [
-            *(sheet.paper, sheet.number, line.name, line.setting, sheet.dataset, sheet.split, metric),
-            *(round(figure.mean, 4), figure.std and round(figure.std, 4), len(sheet.seeds)),
-            *(line.published.get(metric), sheet.preset, sheet.data, sheet.scenes),
-            "; ".join(["reconstructed row"] * line.reconstructed + line.departures),
+            *(sheet.paper, sheet.number, line.name, line.setting, source.dataset, source.split),
+            f"delta_{metric}" if entry.baseline else metric,
+            *(round(figure.mean, 4), figure.std and round(figure.std, 4), len(entry.results)),
+            *(entry.published.get(metric), sheet.preset, source.data, source.scenes),
+            "; ".join(["reconstructed row"] * line.reconstructed + entry.departures),
         ]
         for line in sheet.lines
-        for metric, figure in line.figures.items()
+        for source, entry in zip(sheet.sources, line.entries)
+        for metric, figure in entry.figures.items()
     ]
     # A spreadsheet would run text that starts like a formula.
     return [[re.sub(r"^(?=\s*[=+\-@])", "'", v) if isinstance(v, str) else v for v in row] for row in rows]
@@ -86,7 +56,7 @@ def latex(sheet: Sheet) -> str:
     """A float that needs no package."""
     escape = str.maketrans(LATEX)
     headings, *rows = (" & ".join(cell.translate(escape) for cell in row) + r" \\" for row in _grid(sheet))
-    columns = "|".join(["c" * len(sheet.headings), *["r" * len(sheet.metrics)] * 2])
+    columns = "|".join(["c" * len(sheet.headings), *["r" * len(sheet.metrics)] * 2 * len(sheet.sources)])
     lines = [
         *(r"\begin{table}", r"\centering\small", rf"\caption{{{_caption(sheet).translate(escape)}}}"),
         *(rf"\begin{{tabular}}{{{columns}}}", r"\hline", headings, r"\hline", *rows, r"\hline", r"\end{tabular}"),
@@ -100,27 +70,44 @@ def _caption(sheet: Sheet) -> str:
 
 
 def _grid(sheet: Sheet) -> list[list[str]]:
-    grid = [[*sheet.headings, *sheet.metrics, *(f"Paper {metric}" for metric in sheet.metrics)]]
+    names, headings = [HEADINGS.get(metric, metric) for metric in sheet.metrics], list(sheet.headings)
+    for source in sheet.sources:
+        where = f"{source.dataset} " if sheet.sources[1:] else ""
+        headings += [f"{where}{names[0]}", *names[1:], *(f"Paper {name}" for name in names)]
+    grid = [headings]
     for line in sheet.lines:
-        figures = [line.figures[metric] for metric in sheet.metrics]
-        ours = [f"{f.mean:.1f}" + ("" if f.std is None else f" ± {f.std:.1f}") for f in figures]
-        ours[0] = "† " * line.reconstructed + ours[0]
-        theirs = [f"{line.published[m]:.1f}" if m in line.published else "–" for m in sheet.metrics]
-        grid.append([*line.cells, *ours, *theirs])
+        first, *others = (cell for entry in line.entries for cell in _numbers(entry, sheet.metrics))
+        grid.append([*line.cells, "† " * line.reconstructed + first, *others])
     return grid
 
 
+def _numbers(entry: Entry, metrics: list[str]) -> list[str]:
+    """Ours, then the paper's."""
+    ours, theirs, sign = [], [], "+" if entry.baseline else ""
+    for metric in metrics:
+        figure, digits = entry.figures[metric], 1 if "AP" in metric else 2
+        ours.append(f"{figure.mean:{sign}z.{digits}f}" + ("" if figure.std is None else f" ± {figure.std:.{digits}f}"))
+        theirs.append(f"{entry.published[metric]:{sign}.{digits}f}" if metric in entry.published else "–")
+    return ours + theirs
+
+
 def _notes(sheet: Sheet) -> list[str]:
+    data = " and ".join(f"{s.data} ({s.scenes} scored)" if s.scenes else s.data for s in sheet.sources)
     spread = "± is the standard deviation over seeds" if sheet.seeds[1:] else "one seed does not show training noise"
-    seeds = ", ".join(map(str, sheet.seeds))
-    notes = [f"Preset: {sheet.preset}. Data: {sheet.data}, {sheet.scenes} scored. Seeds: {seeds}; {spread}."]
-    notes += sheet.remarks
+    seeds = f" Seeds: {', '.join(map(str, sheet.seeds))}; {spread}." if sheet.seeds else ""
+    notes = [f"Preset: {sheet.preset}. Data: {data}.{seeds}", *sheet.remarks]
     if any(line.reconstructed for line in sheet.lines):
         notes.append("† Reconstructed: this variant was never released, so the row rests on our reading of the paper.")
-    common = [d for d in sheet.lines[0].departures if all(d in line.departures for line in sheet.lines)]
+
+    entries = [
+        (n, source, entry)
+        for n, line in enumerate(sheet.lines, 1)
+        for source, entry in zip(sheet.sources, line.entries)
+    ]
+    common = [d for d in entries[0][2].departures if all(d in entry.departures for _, _, entry in entries)]
     notes.append(f"Departures from the published recipe: {'; '.join(common) or 'none'}.")
-    rows_by_departure: dict[str, list[str]] = {}
-    for number, line in enumerate(sheet.lines, 1):
-        if own := "; ".join(departure for departure in line.departures if departure not in common):
-            rows_by_departure.setdefault(own, []).append(str(number))
-    return notes + [f"Also in row {', '.join(rows)}: {own}." for own, rows in rows_by_departure.items()]
+    rows: dict[tuple[str, str], list[str]] = {}
+    for number, source, entry in entries:
+        if own := "; ".join(departure for departure in entry.departures if departure not in common):
+            rows.setdefault((f" on {source.dataset}" if sheet.sources[1:] else "", own), []).append(str(number))
+    return notes + [f"Also in row {', '.join(numbers)}{where}: {own}." for (where, own), numbers in rows.items()]

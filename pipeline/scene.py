@@ -18,19 +18,27 @@ class Scene:
     label: np.ndarray | None = None  # [N] the dataset's class id; 0 is unannotated
     instance: np.ndarray | None = None  # [N] from 1; 0 is none
 
-    def objects(self, class_ids: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    def subset(self, rows: np.ndarray) -> "Scene":
+        """Superpoints are numbered afresh."""
+        label, instance = (None if values is None else values[rows] for values in (self.label, self.instance))
+        superpoint = self.superpoint[rows]
+        number = (np.bincount(superpoint) > 0).cumsum(dtype=np.int32) - 1
+        return Scene(self.xyz.take(rows, 0), self.rgb.take(rows, 0), number[superpoint], label, instance)
+
+    def objects(self, class_ids: list[int], background: tuple[int, ...] | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Numbers the instances of the given classes from 0.
 
         Returns each point's number [N], -1 elsewhere, and each instance's index into `class_ids` [I].
+        If `background` lists labels, instances of all further labels are numbered too, with class -1.
         """
         assert self.label is not None and self.instance is not None, "the scene has no labels"
         labels = np.zeros(self.instance.max() + 1, np.int64)
         labels[self.instance] = self.label
-        labels[0] = -1
-        kept, classes = np.nonzero(labels[:, None] == np.array(class_ids))
-        number = np.full(len(labels), -1)
-        number[kept] = np.arange(len(kept))
-        return number[self.instance], classes
+        labels[0] = 0
+        is_class = labels[:, None] == np.array(class_ids)
+        kept = is_class.any(1) if background is None else is_class.any(1) | ~np.isin(labels, (0, *background))
+        classes = is_class @ np.arange(1, len(class_ids) + 1) - 1
+        return np.where(kept, kept.cumsum() - 1, -1)[self.instance], classes[kept]
 
 
 def write_scene(path: Path, scene: Scene, **details: Any) -> None:

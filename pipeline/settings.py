@@ -5,8 +5,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from superseg.model.settings import (
+    BackboneSettings,
+    DecoderSettings,
     InferenceSettings,
     LossSettings,
+    QueryFormerSettings,
+    Res16UNetSettings,
     Settings,
     SPFormerSettings,
     UNetSettings,
@@ -24,27 +28,71 @@ class RoomSettings(Settings):
     spacing: Annotated[float, Field(ge=0.008, le=0.08)] = 0.05  # metres between vertices
 
 
-class SuperpointSettings(Settings):
+class OfficeSettings(RoomSettings):
+    """The demo's generated rooms in S3DIS's format."""
+
+    train: Annotated[int, Field(ge=1, le=5000)] = 200
+    val: Annotated[int, Field(ge=1, le=5000)] = 50
+    spacing: Annotated[float, Field(ge=0.008, le=0.08)] = 0.06
+
+
+class MeshSuperpointSettings(Settings):
     threshold: PositiveFloat = 0.01
     min_points: PositiveInt = 20
 
-    def described(self) -> dict[str, object]:
-        return {"method": "segmentator", **self.model_dump()}
+
+class CloudSuperpointSettings(Settings):
+    spacing: Annotated[float, Field(ge=0.001)] = 0.03  # The cloud is thinned to one point in a cube of this size.
+    neighbours: Annotated[int, Field(ge=3, le=64)] = 10
+    colour_weight: NonNegativeFloat = 0.3
+    threshold: PositiveFloat = 0.04
+    min_points: PositiveInt = 20  # of the thinned cloud
+
+
+class SuperpointSettings(Settings):
+    mesh: MeshSuperpointSettings = MeshSuperpointSettings()
+    cloud: CloudSuperpointSettings = CloudSuperpointSettings()
 
 
 class InputSettings(Settings):
     voxel_size: Annotated[float, Field(ge=0.001)] = 0.02
+    voxel_features: Literal["mean", "first"] = "mean"  # of its points
+    colour_mean: tuple[float, float, float] = (0.5, 0.5, 0.5)
+    colour_deviation: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.5, 0.5, 0.5)
+    coordinates: bool = True  # Positions follow the colours.
+    # If given, objects of any other label that is not scored are learned as masks without a class.
+    background_labels: tuple[int, ...] | None = None
+
+    @property
+    def channels(self) -> int:
+        return 6 if self.coordinates else 3
 
 
 class AugmentationSettings(Settings):
     jitter: NonNegativeFloat = 0.1  # deviation of the noise added to the identity matrix
-    flip: bool = True
+    flip: bool = True  # x
+    flip_y: bool = False
+    scale: Annotated[float, Field(ge=0, lt=1)] = 0
     rotate: bool = True
-    colour_shift: NonNegativeFloat = 0.1  # deviation, on colours from -1 to 1
-    # (granularity, magnitude) in metres; the released (6, 40) and (20, 160) count 2 cm voxels.
+    tilt: NonNegativeFloat = 0  # radians, about x and about y
+    shift: bool = False  # by up to half the way to the scene's edge
+    # (granularity, magnitude) in metres; SPFormer's released (6, 40) and (20, 160) count 2 cm voxels.
     elastic: tuple[tuple[Annotated[float, Field(ge=0.02)], NonNegativeFloat], ...] = ((0.12, 0.8), (0.4, 3.2))
-    max_points: PositiveInt = 250_000
+    elastic_probability: Annotated[float, Field(ge=0, le=1)] = 1
+    elastic_spacing: Literal[1, 2] = 2  # of the lattice, in granularities
+    elastic_moves_points: bool = False  # If not, it only decides which voxel a point falls in.
+    colour_shift: NonNegativeFloat = 0.1  # deviation, on normalised colours
+    brightness: NonNegativeFloat = 0
+    contrast: NonNegativeFloat = 0
+    rgb_shift: NonNegativeFloat = 0  # the most, out of 255
+    crop_metres: PositiveFloat | None = None  # the side of a square
+    max_points: PositiveInt | None = 250_000
     crop_voxels: Annotated[int, Field(ge=16)] = 512
+
+
+class DbscanSettings(Settings):
+    enabled: bool = False
+    eps: Annotated[float, Field(ge=0.001)] = 0.95  # metres
 
 
 class Schedule(Settings):
@@ -84,9 +132,28 @@ class Recipe(Settings):
     superpoints: SuperpointSettings = SuperpointSettings()
     input: InputSettings = InputSettings()
     augmentation: AugmentationSettings = AugmentationSettings()
-    backbone: UNetSettings = UNetSettings()
-    decoder: SPFormerSettings = SPFormerSettings()
+    backbone: BackboneSettings
+    decoder: DecoderSettings
     loss: LossSettings = LossSettings()
     pretraining: PretrainingSettings = PretrainingSettings()
     training: TrainingSettings = TrainingSettings()
     inference: InferenceSettings = InferenceSettings()
+    dbscan: DbscanSettings = DbscanSettings()
+
+
+class SPFormerRecipe(Recipe):
+    backbone: UNetSettings = UNetSettings()
+    decoder: SPFormerSettings = SPFormerSettings()
+
+    @model_validator(mode="after")
+    def _splits_superpoints(self) -> Self:
+        if self.dbscan.enabled and not self.decoder.superpoint_pooling:
+            raise ValueError("dbscan needs decoder.superpoint_pooling")
+        return self
+
+
+class QueryFormerRecipe(Recipe):
+    """workflow/methods/queryformer.yaml holds the values that it does not share with SPFormer."""
+
+    backbone: Res16UNetSettings = Res16UNetSettings()
+    decoder: QueryFormerSettings = QueryFormerSettings()

@@ -16,7 +16,7 @@ RECORD_VERSION = 1
 RECORD, STARTED, CURVE, FAILURE, LOCK = "record.json", "started.json", "curve.jsonl", "failure.txt", ".lock"
 RESUME = "resume.pt"
 DONE, LOG = "done", "log.txt"  # All that Snakemake knows of, and so all that it can delete.
-DEVICE_STAGES = ("trial", "pretrain", "encode", "train", "predict")
+DEVICE_STAGES = ("trial", "pretrain", "encode", "train", "predict", "layer_cost")
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import numpy as np
 from numba import njit
 
 from .mesh import Mesh
-from .settings import SuperpointSettings
+from .settings import MeshSuperpointSettings
 
 
-def mesh_superpoints(mesh: Mesh, settings: SuperpointSettings) -> np.ndarray:
+def mesh_superpoints(mesh: Mesh, settings: MeshSuperpointSettings) -> np.ndarray:
     """[N] labels from 0, in order of first appearance. A vertex without faces stays alone."""
     # The Segmentator works in float32, which survey coordinates survive only near the origin.
     xyz = mesh.xyz if mesh.xyz.dtype == np.float32 else (mesh.xyz - mesh.xyz.min(0)).astype(np.float32)
@@ -65,7 +65,7 @@ def _edge_weights(xyz: np.ndarray, normals: np.ndarray, edges: np.ndarray, weigh
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _root(parent: np.ndarray, node: int) -> int:
+def find_root(parent: np.ndarray, node: int) -> int:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
         node = parent[node]
@@ -89,7 +89,7 @@ def _merge(edges: np.ndarray, weights: np.ndarray, k: np.float32, min_points: in
         parent[point], size[point], threshold[point], labels[point] = point, 1, k, -1
     rejected = 0
     for edge in range(len(edges)):
-        a, b = _root(parent, edges[edge, 0]), _root(parent, edges[edge, 1])
+        a, b = find_root(parent, edges[edge, 0]), find_root(parent, edges[edge, 1])
         if a == b:
             continue
         if weights[edge] <= threshold[a] and weights[edge] <= threshold[b]:
@@ -99,12 +99,12 @@ def _merge(edges: np.ndarray, weights: np.ndarray, k: np.float32, min_points: in
             edges[rejected, 0], edges[rejected, 1] = a, b
             rejected += 1
     for edge in range(rejected):
-        a, b = _root(parent, edges[edge, 0]), _root(parent, edges[edge, 1])
+        a, b = find_root(parent, edges[edge, 0]), find_root(parent, edges[edge, 1])
         if a != b and (size[a] < min_points or size[b] < min_points):
             _join(parent, size, a, b)
     count = 0
     for point in range(points):
-        root = _root(parent, point)
+        root = find_root(parent, point)
         if labels[root] < 0:
             labels[root] = count
             count += 1

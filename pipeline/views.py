@@ -1,50 +1,48 @@
-"""A frozen backbone's tokens for augmented views of the training scenes."""
+"""A frozen backbone's outputs for augmented views of the training scenes."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from superseg.model.batch import Targets, Tokens
-from superseg.model.pooling import pool_tokens
-from superseg.model.sparse import make_grid
-from superseg.model.unet import UNet
+from superseg.model.backbones import Backbone
+from superseg.model.batch import Level, Pyramid, Targets, Tokens
 
 from .batches import SceneTargets, join_targets, join_voxels, scene_targets
+from .flatten import flatten, nest
 from .samples import Sample
 from .weights import read_tensors, write_tensors
 
 VIEW_SEED = 0  # Views do not follow a training's seed, so that all seeds share them.
 
-
-class View(NamedTuple):
-    features: Tensor  # [S, C]
-    targets: SceneTargets
+View = dict[str, Tensor]  # one scene's tokens, levels and targets, by dotted name and without a batch axis
 
 
 @torch.no_grad()
-def encode_view(backbone: UNet, sample: Sample, device: torch.device) -> View:
-    voxels = join_voxels([sample]).to(device)
-    tokens = pool_tokens(backbone(voxels.features, make_grid(voxels.coords)), voxels)
-    return View(tokens.features[0].cpu(), scene_targets(sample))
+def encode_view(backbone: Backbone, sample: Sample, device: torch.device) -> View:
+    tokens = dict(vars(backbone.encode(join_voxels([sample]).to(device)).to("cpu")))
+    levels = {str(number): vars(level) for number, level in enumerate(tokens.pop("levels", ()))}
+    encoded = {name: tensor[0] for name, tensor in flatten(tokens | {"levels": levels}).items()}
+    return encoded | flatten({"targets": scene_targets(sample)._asdict()})
 
 
 def join_views(views: list[View]) -> tuple[Tokens, Targets]:
-    features = pad_sequence([view.features for view in views], batch_first=True)
-    valid = torch.arange(features.shape[1]) < torch.tensor([len(view.features) for view in views])[:, None]
-    return Tokens(features, valid), join_targets([view.targets for view in views])
+    targets = join_targets([SceneTargets(*(view[f"targets.{f}"] for f in SceneTargets._fields)) for view in views])
+    names = [name for name in views[0] if not name.startswith("targets.")]
+    padded = nest({name: pad_sequence([view[name] for view in views], batch_first=True) for name in names})
+    levels = tuple(Level(**level) for level in padded.pop("levels", {}).values())
+    return Pyramid(**padded, levels=levels) if levels else Tokens(**padded), targets
 
 
 def write_views(path: Path, views: list[View]) -> None:
     """One view of every scene."""
-    columns = dict(zip(("features", *SceneTargets._fields), zip(*((v.features, *v.targets) for v in views))))
-    lengths = {name: [len(part) for part in parts] for name, parts in columns.items()}
-    write_tensors(path, {name: torch.cat(parts) for name, parts in columns.items()}, "features", lengths=lengths)
+    lengths = {name: [len(view[name]) for view in views] for name in views[0]}
+    tensors = {name: torch.cat([view[name] for view in views]) for name in lengths}
+    write_tensors(path, tensors, "features", lengths=lengths)
 
 
 def read_views(path: Path) -> list[View]:
     tensors, details = read_tensors(path, "features")
-    columns = (tensors[name].split(lengths) for name, lengths in details["lengths"].items())
-    return [View(features, SceneTargets(*targets)) for features, *targets in zip(*columns)]
+    columns = {name: tensors[name].split(lengths) for name, lengths in details["lengths"].items()}
+    return [dict(zip(columns, parts)) for parts in zip(*columns.values())]

@@ -5,6 +5,15 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
+from superseg.model.sparse.spconv import SpconvGrid
+from superseg.pipeline.datasets.offices import write_office
+from superseg.pipeline.datasets.rooms import write_label_map, write_room
+from superseg.pipeline.datasets.scannet import read_label_map, read_scan
+from superseg.pipeline.datasets.scannet_layout import LABEL_MAP
+from superseg.pipeline.scene import Scene
+from superseg.pipeline.settings import MeshSuperpointSettings
+from superseg.pipeline.superpoints import mesh_superpoints
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
 
@@ -26,7 +35,6 @@ def real_data():
 @pytest.fixture(scope="session")
 def raw_rooms(tmp_path_factory):
     """Six coarse rooms in ScanNet's raw layout, named scene0000_00 to scene0005_00. Do not modify."""
-    from superseg.pipeline.datasets.rooms import write_label_map, write_room
 
     root = tmp_path_factory.mktemp("raw")
     write_label_map(root)
@@ -37,11 +45,24 @@ def raw_rooms(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def scenes(raw_rooms):
-    from superseg.pipeline.datasets.scannet import read_label_map, read_scan
-    from superseg.pipeline.datasets.scannet_layout import LABEL_MAP
-    from superseg.pipeline.scene import Scene
-    from superseg.pipeline.settings import SuperpointSettings
-    from superseg.pipeline.superpoints import mesh_superpoints
 
     scans = [read_scan(raw_rooms, f"scene{n:04}_00", read_label_map(raw_rooms / LABEL_MAP)) for n in range(6)]
-    return [Scene(m.xyz, m.rgb, mesh_superpoints(m, SuperpointSettings()), *labels) for m, *labels in scans]
+    return [Scene(m.xyz, m.rgb, mesh_superpoints(m, MeshSuperpointSettings()), *labels) for m, *labels in scans]
+
+
+@pytest.fixture(scope="session")
+def raw_offices(tmp_path_factory):
+    """Two offices in each of S3DIS's six areas. Do not modify."""
+    root = tmp_path_factory.mktemp("offices")
+    for number in range(12):
+        write_office(root, f"Area_{number // 2 + 1}_office_{number % 2 + 1}", seed=3, spacing=0.06)
+    return root
+
+
+@pytest.fixture(scope="module")
+def spconv_grid():
+    """spconv's CPU build, which is right only on one thread, and asks for a CUDA stream that it does not use."""
+    library = pytest.importorskip("spconv.pytorch")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(library.ops, "get_current_stream", lambda: 0)
+        yield lambda coords: SpconvGrid.from_coords(coords, library)

@@ -11,7 +11,7 @@ import yaml
 SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
 MINIMAL = {
     "input.voxel_size": 0.3,
-    "backbone": {"widths": [8, 8], "blocks": 1},
+    "backbone": {"widths": [8, 8], "blocks": 1, "stem_width": 8, "down_widths": [8] * 4, "up_widths": [8] * 4},
     "decoder": {"width": 8, "heads": 1, "hidden": 8},
     "pretraining.epochs": 2,
     "training": {"epochs": 2, "frozen_views": 1},
@@ -21,7 +21,10 @@ MINIMAL = {
 class Project:
     def __init__(self, folder, **config):
         self.folder = folder
-        self.config = {"data": {"rooms": {"train": 4, "val": 2, "spacing": 0.07}}, "overrides": MINIMAL} | config
+        self.config = {
+            "data": {"rooms": {"train": 4, "val": 2, "spacing": 0.07}, "offices": {"train": 4, "val": 2}},
+            "overrides": MINIMAL,
+        } | config
 
     def start(self, *arguments, gpus=""):
         (self.folder / "config.yaml").write_text(yaml.safe_dump(self.config))

@@ -9,27 +9,13 @@ import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superseg.model.batch import Proposals, Targets
 from superseg.model.distances import box_distances
-from superseg.model.instances import select_instances
-from superseg.model.loss import spformer_loss
+from superseg.model.instances import final_candidates, select_instances
+from superseg.model.loss import set_loss
 from superseg.model.matching import matching_costs, one_to_one
 from superseg.model.settings import InferenceSettings, LossSettings
 
-
-def proposals_of(masks, class_logits=None, **others):
-    """One output for one scene, whose mask logits [Q, S] are given."""
-    masks = torch.as_tensor(masks, dtype=torch.float32)
-    queries, tokens = masks.shape
-    class_logits = torch.zeros(queries, 3) if class_logits is None else class_logits
-    others = {name: torch.as_tensor(value)[None, None] for name, value in others.items()}
-    valid = torch.ones(1, tokens, dtype=torch.bool)
-    return Proposals(class_logits[None, None], masks[None, None], torch.eye(tokens)[None], valid, **others)
-
-
-def targets_of(owners, classes, boxes=None):
-    boxes = torch.zeros(len(classes), 6) if boxes is None else torch.tensor(boxes)
-    return Targets(torch.tensor([owners]), torch.tensor([classes]), boxes[None], (len(classes),))
+from .cases import proposals_of, targets_of
 
 
 @given(seed=st.integers(0, 999), weights=st.tuples(*[st.sampled_from([0.0, 0.5, 3.0])] * 3))
@@ -49,7 +35,7 @@ def test_costs_follow_their_weights_and_the_loss_uses_the_same_terms(seed, weigh
     torch.testing.assert_close(costs, mask_terms - weights[0] * class_logits.softmax(1)[:, classes])
 
     best = min(itertools.permutations(range(4), 3), key=lambda queries: costs[queries, range(3)].sum())
-    losses = spformer_loss(proposals, targets, settings)
+    losses = set_loss(proposals, targets, settings)
     expected = mask_terms[best, range(3)].mean() + weights[0] * losses["classification"][0]
     torch.testing.assert_close(losses["loss"], expected)
 
@@ -63,15 +49,15 @@ def test_each_scene_is_matched_apart_and_padding_never():
 
 @pytest.mark.parametrize(("mask", "expected"), [([9, -9, -9, -9], 0), ([9, 9, 9, -9], (0.9 - 2 / 3) ** 2)])
 def test_the_score_is_learned_only_above_an_iou_of_one_half(mask, expected):
-    losses = spformer_loss(proposals_of([mask], scores=[0.9]), targets_of([0, 0, -1, -1], [0]), LossSettings())
+    losses = set_loss(proposals_of([mask], scores=[0.9]), targets_of([0, 0, -1, -1], [0]), LossSettings())
     assert losses["score"].item() == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_papers_formulas_are_settings():
     proposals, targets = proposals_of([[30, 30, 30], [-30] * 3], scores=[1.0, 0]), targets_of([0, 0, -1], [0])
     paper = LossSettings(no_object=1, dice_numerator_offset=2, score_error="absolute")
-    assert spformer_loss(proposals, targets, LossSettings())["dice"].item() == pytest.approx(1 - 5 / 6)
-    losses = spformer_loss(proposals, targets, paper)
+    assert set_loss(proposals, targets, LossSettings())["dice"].item() == pytest.approx(1 - 5 / 6)
+    losses = set_loss(proposals, targets, paper)
     assert losses["dice"].item() == pytest.approx(0, abs=1e-6)
     assert losses["score"].item() == pytest.approx(1 / 3)
     assert losses["classification"].item() == pytest.approx(math.log(3))
@@ -88,8 +74,8 @@ def test_box_distances():
 def test_box_matching_ignores_masks_but_still_trains_them():
     near, far = [0.0, 0, 0, 1, 1, 1], [5.0, 5, 5, 6, 6, 6]
     masks, targets = [[9, -9], [-9, 9]], targets_of([0, -1], [0], [near])
-    by_mask = spformer_loss(proposals_of(masks), targets, LossSettings())
-    by_box = spformer_loss(proposals_of(masks, boxes=[far, near]), targets, LossSettings())
+    by_mask = set_loss(proposals_of(masks), targets, LossSettings())
+    by_box = set_loss(proposals_of(masks, boxes=[far, near]), targets, LossSettings())
     assert by_mask["bce"] < 0.01 and "box_l1" not in by_mask
     assert by_box["bce"] > 8 and by_box["box_l1"] == 0
 
@@ -97,9 +83,20 @@ def test_box_matching_ignores_masks_but_still_trains_them():
 def test_instances_need_over_100_points_and_a_positive_confidence():
     logits = torch.tensor([[9.0, 0, 0]] * 3)
     proposals = proposals_of([[9, -9], [-9, 9], [9, 9]], logits, scores=[0.9, 0.8, -0.1])
-    found = select_instances(proposals, torch.tensor([100, 101]), InferenceSettings(one_class_per_query=True))
+
+    def select(settings):
+        return select_instances(final_candidates(proposals, settings), torch.tensor([100, 101]), settings)
+
+    found = select(InferenceSettings(one_class_per_query=True))
     assert found.masks.tolist() == [[False, True]]
     assert found.confidences.item() == pytest.approx(0.8, abs=1e-3)
-    rooted = select_instances(proposals, torch.tensor([100, 101]), InferenceSettings(cube_root=True))
+    rooted = select(InferenceSettings(cube_root=True))
     assert rooted.classes.tolist() == [0, 1]
     assert rooted.confidences[0].item() == pytest.approx(0.8 ** (1 / 3), abs=1e-3)
+
+
+def test_mask3d_weighs_a_masks_mean_by_points_and_can_keep_as_many_as_there_are_masks():
+    settings = InferenceSettings(top_k=None, min_points=1, mask_score_over="points")
+    candidates = final_candidates(proposals_of([[30, math.log(3), -1]], torch.tensor([[30.0, 0, 0]])), settings)
+    found = select_instances(candidates, torch.tensor([1, 3, 9]), settings)
+    assert found.confidences.tolist() == pytest.approx([(1 + 3 * 0.75) / 4])

@@ -68,7 +68,7 @@ def test_token_masks_score_as_point_masks_do_and_survive_their_files(random, cou
     truth, labels = np.where(random.random(3000) < 0.9, token // 4, -1), np.array([5, 5, 7])
     masks = (np.arange(11) // 4 == random.integers(0, 3, (count, 1))) ^ (random.random((count, 11)) < 0.1)
     made = Prediction(random.choice(labels, count), random.random(count, np.float32), masks, token if voxels else None)
-    write_predictions(folder / "p.parquet", iter([("a", made)]))
+    write_predictions(folder / "p.parquet", {"a": made})
     ((_, read),) = read_predictions(folder / "p.parquet")
     assert all(map(np.array_equal, read, made))
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from superseg.model import memory
-from superseg.model.loss import spformer_loss
+from superseg.model.loss import set_loss
 from superseg.model.segmenter import Segmenter
 from superseg.model.settings import InferenceSettings, LossSettings, SPFormerSettings, UNetSettings
 from superseg.pipeline.batches import join_targets, join_voxels, scene_targets
@@ -22,7 +22,7 @@ GPU = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(
 def test_outputs_match_alone_or_in_a_batch(batch, device):
     network, samples = oracle.network().eval().to(device), [oracle.sample(number) for number in batch]
     with torch.no_grad():
-        tokens = network.encode(join_voxels(samples).to(device))
+        tokens = network.backbone.encode(join_voxels(samples).to(device))
         proposals = network(tokens)
     masks = proposals.mask_logits(proposals.mask_queries)
     for row, (number, sample) in enumerate(zip(batch, samples)):
@@ -48,7 +48,7 @@ def test_losses_and_gradients_match(large, device, monkeypatch):
     monkeypatch.setattr(memory, "LARGE", large)
     network, samples = oracle.network().to(device), [oracle.sample(0), oracle.sample(1)]
     targets = join_targets([scene_targets(sample) for sample in samples]).to(device)
-    losses = spformer_loss(network(join_voxels(samples).to(device)), targets, LossSettings())
+    losses = set_loss(network(join_voxels(samples).to(device)), targets, LossSettings())
     for ours, theirs in {"classification": "cls", "score": "score", "bce": "mask_bce", "dice": "mask_dice"}.items():
         for value, layer in zip(losses[ours], ("layer_0_", "layer_1_", ""), strict=True):
             assert error(value, ARRAYS[f"loss/{layer}{theirs}_loss"]) <= 1e-4

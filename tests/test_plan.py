@@ -16,7 +16,7 @@ from superseg.workflow.plan import Plan
 from superseg.workflow.scheduling import Machine
 
 NAMES = [f"scene{number:04}_00" for number in range(6)]
-AFTER_TRAINING = {"predict", "score", "table"}
+AFTER_TRAINING = {"predict", "dbscan", "score", "table"}
 
 
 @pytest.fixture(autouse=True)
@@ -38,45 +38,119 @@ def sheet(plan, name):
     return next(job for job in plan.graph.jobs.values() if job.label == name).settings["sheet"]
 
 
-def test_21_rows_share_18_trainings_and_one_backbone():
+def test_rows_share_30_trainings_and_three_backbones():
     plan = Plan({})
-    assert sum(len(sheet(plan, f"spformer_{number}")["lines"]) for number in (5, 6, 7, 8)) == 21
-    assert (stages(plan)["train"], stages(plan)["pretrain"]) == (18, 1)
-    assert len(plan.graph.dataset.splits["val"]) >= 50
+    assert [len(sheet(plan, name)["lines"]) for name in plan.tables] == [4, 5, 7, 5, 6, 6, 7, 2]
+    assert Counter(job.settings["decoder"]["kind"] for job in plan.graph.jobs.values() if job.stage == "train") == {
+        "spformer": 18,
+        "queryformer": 12,
+    }
+    assert (stages(plan)["pretrain"], stages(plan)["predict"], stages(plan)["dbscan"]) == (3, 30, 4)
+    assert all(len(plan.graph.dataset(name).splits["val"]) >= 50 for name in ("scannet", "s3dis"))
+
+
+def test_mask3d_and_queryformer_follow_their_published_recipes(raw_rooms, raw_offices):
+    plan = on_scannet(raw_rooms, s3dis={"folder": raw_offices})
+    jobs = {(job.stage, job.label): flatten(job.settings) for job in plan.graph.jobs.values()}
+    shared = {
+        "input": {"voxel_size": 0.02, "voxel_features": "first", "coordinates": False},
+        "backbone": {
+            "stem_size": 5, "stem_width": 32, "down_widths": [32, 64, 128, 256], "down_blocks": [2, 3, 4, 6],
+            "up_widths": [256, 128, 96, 96], "up_blocks": [2, 2, 2, 2],
+        },
+        "decoder": {
+            "queries": 100, "width": 128, "heads": 8, "hidden": 1024, "passes": 3, "cluster_passes": 2,
+            "sampled_keys": [200, 800, 3200, 12800], "seeds": [512, 196], "denoising_copies": 3,
+            "denoising_deviation": 0.05,
+        },
+        "loss": {
+            "dice": 2, "bce": 5, "classification": 2, "offset": 3, "score": 2, "contrastive": 2, "no_object": 0.1,
+            "match_radius": 0.6, "temperature": 0.5, "sum_over_batch": True,
+        },
+        "augmentation": {
+            "flip": True, "flip_y": True, "shift": True, "scale": 0.1, "rotate": True, "brightness": 0.2,
+            "contrast": 0.2, "rgb_shift": 20, "elastic": [[0.2, 0.4], [0.8, 1.6]], "elastic_probability": 0.95,
+        },
+        "training": {"learning_rate": 1e-4, "decay": "one_cycle", "start": "scratch", "weight_decay": 0.01},
+    }  # fmt: skip
+    own = {
+        "queryformer": {"training.epochs": 600, "training.batch_size": 5, "decoder.qim": True},
+        "mask3d": {"decoder.qim": False, "decoder.cluster_layer": False, "decoder.denoising": False},
+        "queryformer_4 row 1, S3DIS": {
+            "training.epochs": 1001,
+            "training.batch_size": 4,
+            "augmentation.crop_metres": 6,
+        },
+    }
+    for label, values in own.items():
+        assert (flatten(shared) | values).items() <= jobs["train", label].items()
+    assert [jobs["dbscan", f"queryformer_4 row 2, {name}"]["eps"] for name in ("ScanNetV2", "S3DIS")] == [0.95, 0.6]
+    assert plan.graph.dataset("s3dis").splits["val"] == ["Area_5_office_1", "Area_5_office_2"]
+
+
+def test_a_missing_dataset_stops_only_the_tables_that_need_it(raw_rooms):
+    plan = on_scannet(raw_rooms)
+    assert plan.outputs(["spformer_5", "queryformer_5"]) and list(plan.unavailable) == ["queryformer_4"]
+    with pytest.raises(InputError, match=r"set data.s3dis.folder .* without it: spformer_5"):
+        plan.outputs(["queryformer_4"])
+
+
+def test_overrides_can_be_limited_to_a_family_or_a_dataset():
+    overrides = {
+        "queryformer.s3dis.training.epochs": 3,
+        "training.epochs": 1,
+        "decoder.passes": 1,
+        "spformer": {"loss.dice": 7},
+    }
+    recipes = Plan({"overrides": overrides}).recipes
+    scopes = ("spformer", "scannet"), ("queryformer", "scannet"), ("queryformer", "s3dis")
+    resolved = [recipes.resolve(*scope, {}, "").ours for scope in scopes]
+    assert [(r.training.epochs, r.loss.dice) for r in resolved] == [(1, 7), (1, 2), (3, 2)]
+    assert resolved[1].decoder.passes == 1
 
 
 def test_the_paper_preset_is_the_published_recipe(raw_rooms):
     plan = on_scannet(raw_rooms)
-    jobs = {job.stage: job.settings for job in plan.graph.jobs.values() if job.label == "SPFormer"}
+    jobs = {job.stage: job.settings for job in plan.graph.jobs.values() if job.label == "spformer"}
     resolved = flatten(jobs["train"] | jobs["predict"])
     published = {
-        "data": "ScanNet v2",
+        "data": "ScanNetV2",
         "seed": 1999,
         "class_ids": [3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 24, 28, 33, 34, 36, 39],
         "superpoints": {"threshold": 0.01, "min_points": 20},
-        "input": {"voxel_size": 1 / 50},
+        "input": {
+            "voxel_size": 1 / 50, "voxel_features": "mean", "colour_mean": [127.5 / 255] * 3,
+            "colour_deviation": [127.5 / 255] * 3, "coordinates": True, "background_labels": None,
+        },
         "augmentation": {
             "jitter": 0.1, "flip": True, "rotate": True, "colour_shift": 0.1, "max_points": 250_000,
-            "crop_voxels": 512, "elastic": [[6 / 50, 40 / 50], [20 / 50, 160 / 50]],
+            "crop_voxels": 512, "elastic": [[6 / 50, 40 / 50], [20 / 50, 160 / 50]], "elastic_probability": 1,
+            "elastic_spacing": 2, "elastic_moves_points": False, "flip_y": False, "scale": 0, "tilt": 0,
+            "shift": False, "brightness": 0, "contrast": 0, "rgb_shift": 0, "crop_metres": None,
         },
-        "backbone": {"widths": [32, 64, 96, 128, 160], "blocks": 2},
+        "backbone": {"kind": "unet", "widths": [32, 64, 96, 128, 160], "blocks": 2},
         "decoder": {
             "layers": 6, "queries": 400, "width": 256, "heads": 8, "hidden": 1024, "superpoint_pooling": True,
             "matching": "mask", "score_branch": True, "attention_mask": True, "position_encoding": False,
             "cross_attention_first": True, "cross_attention_norm": False, "projection_norm": True,
-            "mask_query_norm": True, "score_sigmoid": False,
+            "mask_query_norm": True, "score_sigmoid": False, "kind": "spformer",
         },
         "loss": {
             "classification": 0.5, "bce": 1, "dice": 1, "focal": 0, "score": 0.5, "no_object": 0.1,
             "iterative_prediction": True, "dice_numerator_offset": 1, "sum_last_dice": True, "score_error": "squared",
-            "focal_alpha": 0.25, "focal_gamma": 2, "box_l1": 1, "box_giou": 1,
+            "focal_alpha": 0.25, "focal_gamma": 2, "box_l1": 1, "box_giou": 1, "sum_over_batch": False,
+            "score_min_iou": 0.5,
+            "offset": 3, "contrastive": 2, "temperature": 0.5, "match_radius": 0.6,  # SPFormer has no such terms
         },
         "training": {
             "epochs": 512, "batch_size": 4, "learning_rate": 1e-4, "weight_decay": 0.05, "decay": "polynomial",
             "power": 0.9, "clip_norm": None, "start": "pretrained", "frozen_views": 0,
             "mixed_precision": True,  # a departure, which tables list whenever a GPU made use of it
         },
-        "inference": {"top_k": 100, "min_points": 101, "one_class_per_query": False, "cube_root": False},
+        "inference": {
+            "top_k": 100, "min_points": 101, "one_class_per_query": False, "cube_root": False,
+            "mask_score_over": "tokens",
+        },
     }  # fmt: skip
     assert resolved == flatten(published)
 
@@ -92,8 +166,12 @@ def test_the_official_splits():
         ({"tracking": {"uri": "sqlite:///other.db"}}, set()),
         ({"overrides": {"inference.top_k": 50}}, AFTER_TRAINING),
         ({"overrides": {"loss": {"no_object": 0.2}}}, {"train"} | AFTER_TRAINING),
+        ({"overrides": {"dbscan.eps": 0.5}}, {"dbscan", "score", "table"}),
         ({"seeds": [1999, 1]}, {"train"} | AFTER_TRAINING),
-        ({"overrides": {"superpoints.min_points": 9}}, {"prepare", "pretrain", "encode", "train"} | AFTER_TRAINING),
+        (
+            {"overrides": {"superpoints.mesh.min_points": 9}},
+            {"prepare", "pretrain", "encode", "train"} | AFTER_TRAINING,
+        ),
         ({"overrides": {"pretraining.epochs": 1}}, {"pretrain", "encode", "train"} | AFTER_TRAINING),
         ({"data": {"rooms": {"val": 70}}}, {"generate", "prepare"} | AFTER_TRAINING),
     ],
@@ -109,6 +187,7 @@ def test_a_setting_reruns_what_depends_on_it(config, rerun):
         ("pipeline.tracking", "x = 1", set()),
         ("pipeline.rendering", "x = 1", {"table"}),
         ("pipeline.metrics", "x = 1", {"score", "table"}),
+        ("pipeline.dbscan", "x = 1", {"dbscan", "score", "table"}),
         ("model.instances", "x = 1", AFTER_TRAINING),
         ("model.spformer", "x = 1", {"train"} | AFTER_TRAINING),
         ("model.loss", "x = 1", {"train"} | AFTER_TRAINING),
@@ -141,7 +220,8 @@ def test_no_training_is_downstream_of_a_validation_scene():
         return set(job.settings.get("names", [])).union(*(scenes_seen(n) for ids in job.inputs.values() for n in ids))
 
     trainings = [name for name, job in plan.graph.jobs.items() if job.stage == "train"]
-    assert all(scenes_seen(name) == set(plan.graph.dataset.splits["train"]) for name in trainings)
+    splits = [set(plan.graph.dataset(name).splits["train"]) for name in ("scannet", "s3dis")]
+    assert all(scenes_seen(name) in splits for name in trainings) and not any("Area_5" in name for name in splits[1])
 
 
 @pytest.mark.parametrize("leak", [NAMES[0], "scene0000_01", "copy"])
@@ -154,7 +234,7 @@ def test_scoring_a_training_room_must_be_asked_for_and_is_labelled(leak, raw_roo
         on_scannet(root, val=[leak])
     assert (
         "scored on training rooms"
-        in sheet(on_scannet(root, val=[leak], score_training_scenes=True), "spformer_5")["data"]
+        in sheet(on_scannet(root, val=[leak], score_training_scenes=True), "spformer_5")["sources"][0]["data"]
     )
 
 
@@ -168,6 +248,8 @@ def test_scoring_a_training_room_must_be_asked_for_and_is_labelled(leak, raw_roo
         ({"overrides": {"decoder.layres": 3}}, "decoder.layres: .* decoder.layers"),
         ({"overrides": {"training": {"epochs": 0}}}, "training.epochs: .* greater than 0"),
         ({"overrides": {"decoder.heads": 5}}, "must divide"),
+        ({"overrides": {"queryformer.decoder.layers": 3}}, "decoder.layers: no such setting"),
+        ({"overrides": {"queryformer.decoder.queries": 300}}, "nor fall below queries"),
         ({"seeds": [1, 1]}, "listed twice"),
         ({"data": {"scannet": {"folder": "x"}}}, "screen or paper"),
         ({"preset": "paper"}, "set data.scannet.folder"),

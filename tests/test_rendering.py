@@ -2,26 +2,18 @@
 
 import pandas as pd
 
-from superseg.pipeline.rendering import Figure, Line, Sheet, write_sheet
+from superseg.pipeline.rendering import write_sheet
+from superseg.pipeline.sheet import Entry, Figure, Line, Sheet, Source
 
 NASTY = '=<script>a_b & 5% | "x" \\input{y}'
 
 
 def test_tables_escape_text_and_show_spread_and_marks(tmp_path):
-    figures = {"mAP": Figure(mean=50.04, std=1.26)}
-    line = Line(
-        name=NASTY, setting="a=1", cells=[NASTY], published={}, reconstructed=True, departures=[], figures=figures
-    )
-    about = {
-        "paper": "P",
-        "number": 1,
-        "title": NASTY,
-        "dataset": "D",
-        "split": "val",
-        "preset": "demo",
-        "data": "rooms",
-    }
-    sheet = Sheet(stem="t", headings=["A"], metrics=["mAP"], lines=[line], scenes=3, seeds=[1, 2], remarks=[], **about)
+    entry = Entry(results=["a", "b"], figures={"mAP": Figure(mean=50.04, std=1.26)})
+    line = Line(name=NASTY, setting="a=1", cells=[NASTY], reconstructed=True, entries=[entry])
+    sources = [Source(dataset="D", split="val", data="rooms", scenes=3)]
+    about = {"stem": "t", "paper": "P", "number": 1, "title": NASTY, "preset": "demo", "seeds": [1, 2], "remarks": []}
+    sheet = Sheet(headings=["A"], metrics=["mAP"], sources=sources, lines=[line], **about)
     write_sheet(tmp_path, sheet)
 
     row = pd.read_csv(tmp_path / "t.csv").iloc[0]

@@ -21,7 +21,7 @@ from superseg.pipeline.datasets.scannet_layout import CLASSES, LABEL_MAP, scan_f
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.mesh import read_mesh
 from superseg.pipeline.scene import read_scene
-from superseg.pipeline.settings import SuperpointSettings
+from superseg.pipeline.settings import MeshSuperpointSettings
 from superseg.pipeline.stages import prepare
 from superseg.pipeline.store import Job, Work
 from superseg.pipeline.superpoints import mesh_superpoints, segment_graph
@@ -37,7 +37,7 @@ def official_labels(root):
 def test_the_real_scan_is_prepared_as_officially(real_data, tmp_path):
     root = real_data / "scannet"
     work = Work(Job("prepare", {}, {"raw": [str(root)]}, ""), tmp_path)
-    prepare.run(work, [NAME], SuperpointSettings(), None)
+    prepare.run(work, "scannet", [NAME], {}, None)
     scene = read_scene(work.folder / f"{NAME}.parquet")
     segments = json.loads(scan_files(root, NAME)[1].read_text())["segIndices"]
     assert adjusted_rand_score(segments, scene.superpoint) >= 0.99
@@ -92,7 +92,7 @@ def test_degenerate_faces_and_loose_vertices_disturb_nothing(raw_rooms):
     mesh = read_mesh(scan_files(raw_rooms, NAME)[0])
     faces = np.vstack([mesh.faces, np.array([[5, 5, 5]], np.int32)])
     damaged = mesh._replace(xyz=np.vstack([mesh.xyz, mesh.xyz[:1]]), faces=faces)
-    clean, found = mesh_superpoints(mesh, SuperpointSettings()), mesh_superpoints(damaged, SuperpointSettings())
+    clean, found = mesh_superpoints(mesh, MeshSuperpointSettings()), mesh_superpoints(damaged, MeshSuperpointSettings())
     assert found.tolist() == [*clean, clean.max() + 1]
 
 
@@ -122,7 +122,6 @@ def test_the_superpoints_command(form, raw_rooms, scenes, tmp_path):
         lambda data: b"<html>404</html>",
         lambda data: data.replace(b"element vertex ", b"element vertex 100000", 1),
         lambda data: data[:-4] + b"\xff\xff\xff\x7f",
-        lambda data: data.replace(b"element face", b"element edge", 1),
     ],
 )
 def test_a_bad_mesh_gets_one_line_naming_it(damage, raw_rooms, tmp_path):

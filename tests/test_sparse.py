@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from superseg.model.settings import UNetSettings
 from superseg.model.sparse import BatchNorm, make_grid
-from superseg.model.sparse.spconv import SpconvGrid, gpu_library
+from superseg.model.sparse.spconv import gpu_library
 from superseg.model.unet import UNet
 from superseg.pipeline.device import check_backend, pick_device
 from superseg.pipeline.errors import InputError
@@ -141,15 +141,6 @@ def test_bad_coordinates_are_refused(rows):
 def test_features_must_fit_the_grid():
     with pytest.raises(ValueError, match="do not fit"):
         make_grid(torch.zeros(1, 4, dtype=torch.int32)).convolve(torch.ones(2, 3), torch.ones(27, 3, 4))
-
-
-@pytest.fixture(scope="module")
-def spconv_grid():
-    """spconv's CPU build, which is right only on one thread, and asks for a CUDA stream that it does not use."""
-    library = pytest.importorskip("spconv.pytorch")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(library.ops, "get_current_stream", lambda: 0)
-        yield lambda coords: SpconvGrid.from_coords(coords, library)
 
 
 @given(case=cases(), size=st.sampled_from([1, 3, 5]))

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from superseg.model.batch import Targets, Tokens
-from superseg.model.loss import spformer_loss
+from superseg.model.loss import set_loss
 from superseg.model.segmenter import Segmenter
 from superseg.model.settings import InferenceSettings, LossSettings, SPFormerSettings, UNetSettings
 from superseg.model.spformer import SPFormerDecoder
@@ -21,7 +21,7 @@ from superseg.pipeline.settings import AugmentationSettings, InputSettings
 
 SMALL = {"layers": 2, "queries": 5, "width": 16, "heads": 2, "hidden": 16}
 COARSE = InputSettings(voxel_size=0.2)
-TARGETS = Targets(torch.arange(18).view(2, 9) % 3 - 1, torch.tensor([[0, 1]] * 2), torch.rand(2, 2, 6), (2, 2))
+TARGETS = Targets(torch.arange(18).view(2, 9) % 3 - 1, torch.tensor([[0, 1]] * 2), torch.rand(2, 2, 6), None, (2, 2))
 
 
 def decoder(**changes):
@@ -77,29 +77,29 @@ def test_position_encoding_joins_queries_and_keys_but_not_values(tokens):
 def test_iterative_prediction(tokens):
     for iterative, expected in ((True, [True] * 3), (False, [False, False, True])):
         proposals = decoder()(tokens)
-        loss = spformer_loss(proposals, TARGETS, LossSettings(iterative_prediction=iterative))["loss"]
+        loss = set_loss(proposals, TARGETS, LossSettings(iterative_prediction=iterative))["loss"]
         assert torch.autograd.grad(loss, proposals.class_logits)[0].flatten(1).any(1).tolist() == expected
 
 
 def test_score_branch(tokens):
-    assert "score" in spformer_loss(decoder()(tokens), TARGETS, LossSettings())
-    assert "score" not in spformer_loss(decoder(score_branch=False)(tokens), TARGETS, LossSettings())
+    assert "score" in set_loss(decoder()(tokens), TARGETS, LossSettings())
+    assert "score" not in set_loss(decoder(score_branch=False)(tokens), TARGETS, LossSettings())
 
 
 def test_box_matching_trains_a_box_head(tokens):
     network = decoder(matching="box")
-    spformer_loss(network(tokens), TARGETS, LossSettings())["loss"].backward()
+    set_loss(network(tokens), TARGETS, LossSettings())["loss"].backward()
     assert network.box_head[0].weight.grad.any() and decoder().box_head is None
 
 
 @pytest.mark.parametrize("enabled", [{"focal"}, {"bce"}, {"dice"}, {"dice", "focal"}, {"dice", "bce"}])
 def test_mask_losses(enabled, tokens):
     settings = LossSettings(**{name: name in enabled for name in ("dice", "focal", "bce")})
-    assert spformer_loss(decoder()(tokens), TARGETS, settings).keys() == enabled | {"loss", "score", "classification"}
+    assert set_loss(decoder()(tokens), TARGETS, settings).keys() == enabled | {"loss", "score", "classification"}
 
 
 def test_only_the_last_dice_is_summed_over_the_batch(tokens):
-    code, paper = (spformer_loss(decoder()(tokens), TARGETS, LossSettings(sum_last_dice=s)) for s in (True, False))
+    code, paper = (set_loss(decoder()(tokens), TARGETS, LossSettings(sum_last_dice=s)) for s in (True, False))
     assert (code["dice"] / paper["dice"]).tolist() == [1, 1, 2]
 
 
@@ -138,6 +138,6 @@ def test_odd_scenes_train_and_predict(batch, matching, scenes):
     samples = [sampler(odd[name], (0,)) for name in batch]
     network = Segmenter(UNetSettings(widths=(8, 8)), SPFormerSettings(**SMALL, matching=matching), 18)
     targets = join_targets([scene_targets(sample) for sample in samples])
-    spformer_loss(network(join_voxels(samples)), targets, LossSettings())["loss"].backward()
+    set_loss(network(join_voxels(samples)), targets, LossSettings())["loss"].backward()
     assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
     assert np.isfinite(Predictor(network, sampler, InferenceSettings())(samples[-1]).confidences).all()

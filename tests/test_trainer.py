@@ -10,7 +10,7 @@ import torch
 from superseg.pipeline.datasets.scannet_layout import CLASSES
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.loading import draw
-from superseg.pipeline.settings import Recipe, SuperpointSettings
+from superseg.pipeline.settings import SPFormerRecipe
 from superseg.pipeline.split import Order, Split
 from superseg.pipeline.stages import prepare, train
 from superseg.pipeline.store import Job, Work
@@ -23,18 +23,18 @@ CPU = torch.device("cpu")
 @pytest.fixture(scope="module")
 def split(raw_rooms, tmp_path_factory):
     work = Work(Job("prepare", {}, {"raw": [str(raw_rooms)]}, ""), tmp_path_factory.mktemp("store"))
-    prepare.run(work, [f"scene{number:04}_00" for number in range(5)], SuperpointSettings(), None)
+    prepare.run(work, "scannet", [f"scene{number:04}_00" for number in range(5)], {}, None)
     return Split([work.folder])
 
 
 def setup(**training):
-    recipe = Recipe(
+    recipe = SPFormerRecipe(
         input={"voxel_size": 0.25},
         backbone={"widths": (16, 16), "blocks": 1},
         decoder={"layers": 1, "queries": 12, "width": 16, "heads": 2, "hidden": 16},
         training={"epochs": 4, "batch_size": 2, "learning_rate": 1e-2} | training,
     )
-    sections = recipe.model_dump(exclude={"pretraining", "inference"})
+    sections = recipe.model_dump(exclude={"pretraining", "inference", "dbscan"})
     return train.Training(data="test", class_ids=list(CLASSES), seed=1, **sections)
 
 

@@ -33,20 +33,44 @@ def copy(finished, tmp_path):
 def test_all_tables_are_written_and_printed(finished):
     tables = finished.folder / "results/demo/tables"
     frame = pd.concat(pd.read_csv(tables / f"spformer_{number}.csv") for number in (5, 6, 7, 8))
-    assert len(frame) == 21 * 3 and frame["value"].between(0, 100).all() and len(finished.records("train")) == 18
+    assert len(frame) == 21 * 3 and frame["value"].between(0, 100).all() and len(finished.records("train")) == 30
     assert set(frame["data"]) == {"generated rooms"} and set(frame["scenes"]) == {2}
     row = frame.query("setting == 'superpoint_pooling=1;matching=box;score_branch=0'")
     assert dict(zip(row["metric"], row["published"])) == {"mAP": 49.9, "AP50": 68.1, "AP25": 78.9}
     for number in (5, 6, 7, 8):
         assert (tables / f"spformer_{number}.md").read_text() in finished.output
         assert "not a reproduction" in (tables / f"spformer_{number}.tex").read_text()
-    assert (finished.folder / "results/demo/models/spformer/model.safetensors").exists()
+    assert len(list(finished.folder.glob("results/demo/models/*/model.safetensors"))) == 3
     assert "left" in finished.output and most_at_once(finished.records()) <= os.cpu_count()
 
 
 @shares_the_run
+def test_queryformers_tables(finished):
+    def table(number):
+        frame = pd.read_csv(finished.folder / f"results/demo/tables/queryformer_{number}.csv")
+        assert frame[["value", "published"]].notna().all(axis=None)
+        return frame.set_index(["row", "setting", "dataset", "metric"])["value"]
+
+    assert [len(table(number)) for number in (4, 5, 6, 7)] == [36, 18, 35, 6]
+    dbscan = table(4)["Mask3D"].xs("S3DIS", level="dataset")
+    gain = dbscan["queries=100;dbscan=1", "AP25"] - dbscan["queries=100;dbscan=0", "AP25"]
+    assert dbscan["queries=100;dbscan=gain", "delta_AP25"] == pytest.approx(gain, abs=1e-3)
+    coverage = table(6)["Mask3D"].xs("coverage_rate", level="metric")
+    assert 0 < coverage.iloc[0] < coverage.iloc[-1] <= 1
+    flops = table(7).xs("GFLOPs", level="metric")
+    assert flops["QueryFormer"].item() < 0.75 * flops["Mask3D"].item()
+    timings = finished.records("layer_cost")
+    assert not any(
+        t["started"] < r["finished"] and r["started"] < t["finished"]
+        for t in timings
+        for r in finished.records()
+        if r != t
+    )
+
+
+@shares_the_run
 def test_every_variant_learns_other_weights_and_records_hold_true_hashes(finished):
-    assert len({record["metrics"]["final_loss"] for record in finished.records("train")}) == 18
+    assert len({record["metrics"]["final_loss"] for record in finished.records("train")}) == 30
     for record in finished.records():
         folder = finished.folder / "results/store" / record["id"]
         assert record["outputs"] and all(file_hash(folder / name) == h for name, h in record["outputs"].items())

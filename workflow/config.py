@@ -10,10 +10,12 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, ValidationErr
 from superseg.model.settings import Settings
 from superseg.pipeline.errors import InputError, reading
 from superseg.pipeline.flatten import flatten
-from superseg.pipeline.settings import RoomSettings, Seed
+from superseg.pipeline.settings import OfficeSettings, RoomSettings, Seed
 
 HERE = Path(__file__).parent
 Model = TypeVar("Model", bound=BaseModel)
+Family = Literal["spformer", "queryformer"]  # The second includes Mask3D, its baseline.
+DatasetName = Literal["scannet", "s3dis"]
 
 
 class Section(Settings):
@@ -31,9 +33,16 @@ class ScanNet(Section):
     val: Path | list[str] | None = None
 
 
+class S3dis(Section):
+    folder: Path | None = None
+    test_area: Annotated[int, Field(ge=1, le=6)] = 5
+
+
 class Data(Section):
     scannet: ScanNet = ScanNet()
+    s3dis: S3dis = S3dis()
     rooms: RoomSettings = RoomSettings()
+    offices: OfficeSettings = OfficeSettings()
     score_training_scenes: bool = False
 
 
@@ -63,7 +72,8 @@ class Preset(Settings):
     generated_data: bool = False
     preflight_first: bool = False
     cpu_threads: PositiveInt | None = None  # for each training; by default all, one training at a time
-    query_scale: PositiveFloat = 1
+    cache_levels: bool = False  # whether a frozen Res16UNet's levels are small enough to store
+    query_scale: dict[Family, PositiveFloat] = {}  # noqa: RUF012
     overrides: dict[str, Any] = {}  # noqa: RUF012
 
 

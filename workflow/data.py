@@ -2,72 +2,116 @@
 
 import re
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import orjson
-
+from superseg.pipeline.datasets import s3dis_layout, scannet_layout
+from superseg.pipeline.datasets.raw import raw_files
 from superseg.pipeline.datasets.scannet_layout import LABEL_MAP, room_of, scan_files
 from superseg.pipeline.errors import InputError, reading
-from superseg.pipeline.files import file_hash, value_hash, write_json
+from superseg.pipeline.files import value_hash
+from superseg.pipeline.settings import RoomSettings
 
-from .config import HERE, Config, Preset
+from .config import HERE, Config, Data, DatasetName, Preset, S3dis, ScanNet
+from .hashes import content_hashes
 
 SPLITS = ("train", "val")
+SUBSET = "These are not the official splits, so the figures are not comparable with the paper's."
+
+
+class NotConfigured(InputError):
+    """Stops only the targets that need this dataset."""
 
 
 @dataclass(frozen=True)
 class Dataset:
+    name: DatasetName
+    split: str  # the paper's name for the scored split
     description: str
     splits: dict[str, list[str]]
     remarks: list[str]
-    folder: Path | None = None  # None for generated rooms
+    generated: RoomSettings | None = None
+    folder: Path | None = None
     hashes: dict[Path, str] = field(default_factory=dict)
 
+    @property
+    def title(self) -> str:
+        return "ScanNetV2" if self.name == "scannet" else "S3DIS"
+
+    @property
+    def classes(self) -> dict[int, str]:
+        return scannet_layout.CLASSES if self.name == "scannet" else s3dis_layout.CLASSES
+
     def fingerprint(self, names: list[str]) -> str | None:
-        return value_hash([self.hashes[path] for path in _raw_files(self.folder, names)]) if self.folder else None
+        if not self.folder:
+            return None
+        files = raw_files(self.name, self.folder, names)
+        return value_hash({path.relative_to(self.folder).as_posix(): self.hashes[path] for path in files})
 
 
-def find_dataset(config: Config, preset: Preset, store: Path) -> Dataset:
-    scannet = config.data.scannet
+def find_dataset(name: DatasetName, config: Config, preset: Preset, store: Path) -> Dataset:
     if preset.generated_data:
-        if scannet.folder or scannet.train or scannet.val:
-            raise InputError(
-                "The demo preset runs on generated rooms, but data.scannet is set. Choose preset screen or paper."
-            )
-        splits = {split: [f"{split}_room_{n:04}" for n in range(getattr(config.data.rooms, split))] for split in SPLITS}
-        return Dataset("generated rooms", splits, ["Generated rooms are not ScanNet: this is not a reproduction."])
-    if not scannet.folder:
-        raise InputError(
-            f"The {config.preset} preset needs ScanNet v2: "
-            f"set data.scannet.folder to the folder with scans/ and {LABEL_MAP}."
+        return _generated(name, config.data)
+    if not (folder := getattr(config.data, name).folder):
+        contents = f"scans/ and {LABEL_MAP}" if name == "scannet" else "Area_1 to Area_6"
+        raise NotConfigured(
+            f"The {config.preset} preset needs data: set data.{name}.folder to the folder with {contents}."
         )
+    return (_scannet if name == "scannet" else _s3dis)(config.data, folder.expanduser(), store / f"{name}-hashes.json")
 
+
+def _generated(name: DatasetName, data: Data) -> Dataset:
+    if data.scannet != ScanNet() or data.s3dis != S3dis():
+        raise InputError(
+            "The demo preset runs on generated rooms, but real data is set. Choose preset screen or paper."
+        )
+    if name == "scannet":
+        rooms, split = data.rooms, "val"
+        splits = {split: [f"{split}_room_{n:04}" for n in range(getattr(rooms, split))] for split in SPLITS}
+    else:
+        rooms, split = data.offices, "area5"
+        train = [f"Area_{(1, 2, 3, 4, 6)[n % 5]}_office_{n // 5 + 1}" for n in range(rooms.train)]
+        splits = {"train": train, "val": [f"Area_5_office_{n + 1}" for n in range(rooms.val)]}
+    remark = "Generated rooms are neither ScanNet nor S3DIS: this is not a reproduction."
+    return Dataset(name, split, "generated rooms", splits, [remark], rooms)
+
+
+def _scannet(data: Data, folder: Path, memo: Path) -> Dataset:
     official = {split: read_names(HERE / "splits" / f"scannetv2_{split}.txt") for split in SPLITS}
-    splits = {split: _names(getattr(scannet, split), split) or official[split] for split in SPLITS}
-    folder = scannet.folder.expanduser()
-    files = _raw_files(folder, sorted({*splits["train"], *splits["val"]}))
+    splits = {split: _names(getattr(data.scannet, split), split) or official[split] for split in SPLITS}
+    names = sorted({*splits["train"], *splits["val"]})
+    files = raw_files("scannet", folder, names)
     if missing := [str(path.relative_to(folder)) for path in files if not path.is_file()]:
         raise InputError(f"{folder} lacks {len(missing)} files: {_some(missing)}")
-    hashes = _hashes(files, store / "raw-hashes.json")
+    hashes = content_hashes(files, memo)
 
     description, remarks = "ScanNet v2", []
     if splits != official:
-        description = f"ScanNet v2 subset ({len(splits['train'])} training scans)"
-        remarks.append("These are not the official splits, so the figures are not comparable with the paper's.")
-    if seen := _seen_in_training(
-        splits, {name: hashes[scan_files(folder, name)[0]] for s in splits.values() for name in s}
-    ):
-        if not config.data.score_training_scenes:
+        description, remarks = f"ScanNet v2 subset ({len(splits['train'])} training scans)", [SUBSET]
+    if seen := _seen_in_training(splits, {name: hashes[scan_files(folder, name)[0]] for name in names}):
+        if not data.score_training_scenes:
             raise InputError(
                 f"These validation scans show rooms that are also trained on: {_some(seen)}. "
                 "To measure fit on purpose, set data.score_training_scenes."
             )
         description += " scored on training rooms"
         remarks.append("Scored rooms were trained on: the figures measure fit, not generalisation.")
-    return Dataset(description, splits, remarks, folder, hashes)
+    return Dataset("scannet", "val", description, splits, remarks, None, folder, hashes)
+
+
+def _s3dis(data: Data, folder: Path, memo: Path) -> Dataset:
+    names, area = s3dis_layout.room_names(folder), data.s3dis.test_area
+    scored = [name for name in names if s3dis_layout.area_of(name) == area]
+    splits = {"train": [name for name in names if name not in scored], "val": scored}
+    if not all(splits.values()):
+        raise InputError(f"{folder} must hold rooms in Area_{area} and in at least one other area.")
+    description, remarks = "S3DIS", []
+    if names != read_names(HERE / "splits" / "s3dis_rooms.txt"):
+        description, remarks = f"S3DIS subset ({len(splits['train'])} training rooms)", [SUBSET]
+    if area != 5:
+        remarks.append(f"Area {area} is scored, but the published values are for Area 5.")
+    hashes = content_hashes(raw_files("s3dis", folder, names), memo)
+    return Dataset("s3dis", f"area{area}", description, splits, remarks, None, folder, hashes)
 
 
 def read_names(path: Path) -> list[str]:
@@ -93,28 +137,10 @@ def _checked(names: list[str], source: object) -> list[str]:
     return sorted(names)
 
 
-def _raw_files(folder: Path, names: list[str]) -> list[Path]:
-    return [folder / LABEL_MAP, *(path for name in names for path in scan_files(folder, name))]
-
-
 def _seen_in_training(splits: dict[str, list[str]], meshes: dict[str, str]) -> list[str]:
     """Validation scans that are a training scan, a copy of one, or another scan of its room."""
     rooms, copies = {room_of(name) for name in splits["train"]}, {meshes[name] for name in splits["train"]}
     return [name for name in splits["val"] if room_of(name) in rooms or meshes[name] in copies]
-
-
-def _hashes(files: list[Path], memo: Path) -> dict[Path, str]:
-    """Content hashes, so that moving or touching the data retrains nothing. Only changed files are read."""
-    known: dict[str, str] = {}
-    with suppress(FileNotFoundError):
-        known = orjson.loads(memo.read_bytes())
-    stats = {path: path.stat() for path in files}
-    stamps = {path: f"{path}:{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}" for path, s in stats.items()}
-    if unknown := [path for path in files if stamps[path] not in known]:
-        with ThreadPoolExecutor() as pool:
-            known |= zip(map(stamps.__getitem__, unknown), pool.map(file_hash, unknown))
-        write_json(memo, known)
-    return {path: known[stamps[path]] for path in files}
 
 
 def _some(names: list[str]) -> str:

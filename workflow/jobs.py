@@ -1,17 +1,18 @@
 """The graph of jobs behind a recipe. Equal jobs get equal ids, which is all the sharing there is."""
 
 import platform
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from superseg.pipeline.datasets.scannet_layout import CLASSES
 from superseg.pipeline.hardware import visible_gpus
-from superseg.pipeline.settings import Recipe, RoomSettings
+from superseg.pipeline.settings import QueryFormerRecipe, Recipe
 from superseg.pipeline.store import Job
 
-from .data import Dataset
+from .config import Config, DatasetName, Preset
+from .data import Dataset, find_dataset
 from .sources import stage_digest
 
 SHARD_SIZE = 100
@@ -24,64 +25,105 @@ class Result:
     score: str
 
 
-@dataclass
 class Graph:
-    dataset: Dataset
-    rooms: RoomSettings
-    jobs: dict[str, Job] = field(default_factory=dict)
-    trials: dict[str, set[str]] = field(default_factory=dict)  # the trainings that each trial stands for
-    machine: str = field(default_factory=lambda: f"{platform.node()} {visible_gpus()[:1]}")
-    _shards: dict[object, list[str]] = field(default_factory=dict)
+    def __init__(self, config: Config, preset: Preset, store: Path) -> None:
+        self.config, self.preset, self.store = config, preset, store
+        self.jobs: dict[str, Job] = {}
+        self.trials: dict[str, set[str]] = {}  # the trainings that each trial stands for
+        self.machine = f"{platform.node()} {visible_gpus()[:1]}"
+        self._datasets: dict[str, Dataset] = {}
+        self._shards: dict[object, list[str]] = {}
 
-    def add(self, stage: str, label: str, settings: dict[str, Any], **inputs: list[str]) -> str:
-        paths = {"raw": str(self.dataset.folder)} if stage == "prepare" and self.dataset.folder else {}
+    def add(
+        self, stage: str, label: str, settings: dict[str, Any], raw_folder: Path | None = None, **inputs: Any
+    ) -> str:
+        paths = {"raw": str(raw_folder)} if raw_folder else {}
         job = Job(stage, to_jsonable_python(settings), inputs, stage_digest(stage), label, paths)
         return self.jobs.setdefault(job.id, job).id
 
-    def scenes(self, split: str, recipe: Recipe) -> list[str]:
-        if (split, recipe.superpoints) not in self._shards:
-            names = self.dataset.splits[split]
+    def dataset(self, name: DatasetName) -> Dataset:
+        if name not in self._datasets:
+            self._datasets[name] = find_dataset(name, self.config, self.preset, self.store)
+        return self._datasets[name]
+
+    def scenes(self, dataset: Dataset, split: str, recipe: Recipe) -> list[str]:
+        key = dataset.name, split, recipe.superpoints
+        if key not in self._shards:
+            names = dataset.splits[split]
             shards = [names[start : start + SHARD_SIZE] for start in range(0, len(names), SHARD_SIZE)]
-            self._shards[split, recipe.superpoints] = [self._prepare(shard, recipe) for shard in shards]
-        return self._shards[split, recipe.superpoints]
+            self._shards[key] = [self._prepare(dataset, shard, recipe) for shard in shards]
+        return self._shards[key]
 
-    def _prepare(self, names: list[str], recipe: Recipe) -> str:
-        label, rooms = f"{names[0]} to {names[-1]}", {"seed": self.rooms.seed, "spacing": self.rooms.spacing}
-        raw = [] if self.dataset.folder else [self.add("generate", label, {"names": names, **rooms})]
-        settings = {"names": names, "superpoints": recipe.superpoints, "raw": self.dataset.fingerprint(names)}
-        return self.add("prepare", label, settings, raw=raw)
+    def _prepare(self, dataset: Dataset, names: list[str], recipe: Recipe) -> str:
+        label, shard, raw = f"{names[0]} to {names[-1]}", {"dataset": dataset.name, "names": names}, []
+        if rooms := dataset.generated:
+            raw = [self.add("generate", label, shard | {"seed": rooms.seed, "spacing": rooms.spacing})]
+        settings = shard | {"superpoints": _superpoints(recipe, dataset), "raw": dataset.fingerprint(names)}
+        return self.add("prepare", label, settings, dataset.folder, raw=raw)
 
-    def result(self, recipe: Recipe, seed: int, label: str) -> Result:
-        """Training, prediction and scoring. Only the last two see the validation scenes."""
-        scenes, scored = self.scenes("train", recipe), self.scenes("val", recipe)
-        shared = {"class_ids": list(CLASSES), **_sections(recipe, "input", "augmentation", "backbone")}
-        backbone, views = [], []
-        if recipe.training.start == "pretrained":
-            backbone = [self.add("pretrain", "U-Net", shared | _sections(recipe, "pretraining"), scenes=scenes)]
-            self._trial(backbone[0], recipe)
-        # Features for every voxel are too large to keep, so a row without pooling recomputes them.
-        if recipe.training.frozen_views and recipe.decoder.superpoint_pooling:
-            settings = shared | {"views": recipe.training.frozen_views}
-            views = [self.add("encode", "U-Net", settings, scenes=scenes, backbone=backbone)]
-        settings = shared | _sections(recipe, "superpoints", "decoder", "loss", "training")
-        settings |= {"seed": seed, "data": "ScanNet v2" if self.dataset.folder else self.dataset.description}
-        train = self.add("train", label, settings, scenes=scenes, backbone=backbone, views=views)
-        self._trial(train, recipe)
-        predict = self.add("predict", label, _sections(recipe, "inference"), model=[train], scenes=scored)
-        score = self.add("score", label, {"classes": CLASSES}, predictions=[predict], scenes=scored)
+    def results(self, recipe: Recipe, dataset: Dataset, label: str) -> list[Result]:
+        """One for each seed."""
+        seeds = self.config.seeds
+        return [self._result(recipe, dataset, seed, f"{label}, seed {seed}" if seeds[1:] else label) for seed in seeds]
+
+    def _result(self, recipe: Recipe, dataset: Dataset, seed: int, label: str) -> Result:
+        """Only the jobs after the training see the validation scenes."""
+        train, scored = self._train(recipe, dataset, seed, label), self.scenes(dataset, "val", recipe)
+        final = predict = self.add("predict", label, _sections(recipe, "inference"), model=[train], scenes=scored)
+        if recipe.dbscan.enabled:
+            settings = _sections(recipe, "input", "inference") | {"class_ids": list(dataset.classes)}
+            final = self.add(
+                "dbscan", label, settings | {"eps": recipe.dbscan.eps}, predictions=[predict], scenes=scored
+            )
+        score = self.add("score", label, {"classes": dataset.classes}, predictions=[final], scenes=scored)
         return Result(train, predict, score)
 
-    def _trial(self, training: str, recipe: Recipe) -> None:
+    def _train(self, recipe: Recipe, dataset: Dataset, seed: int, label: str) -> str:
+        scenes, name = self.scenes(dataset, "train", recipe), f"{recipe.backbone.kind} on {dataset.title}"
+        shared = {"class_ids": list(dataset.classes), **_sections(recipe, "input", "augmentation", "backbone")}
+        backbone, views = [], []
+        if recipe.training.start == "pretrained":
+            backbone = [self.add("pretrain", name, shared | _sections(recipe, "pretraining"), scenes=scenes)]
+            self._trial(backbone[0], recipe, dataset)
+        # Features for every voxel are too large to keep, so such rows recompute them.
+        small = self.preset.cache_levels if isinstance(recipe, QueryFormerRecipe) else recipe.decoder.superpoint_pooling
+        if recipe.training.frozen_views and small:
+            settings = shared | {"views": recipe.training.frozen_views}
+            views = [self.add("encode", name, settings, scenes=scenes, backbone=backbone)]
+        settings = shared | _sections(recipe, "decoder", "loss", "training") | {"seed": seed}
+        settings |= {
+            "superpoints": _superpoints(recipe, dataset),
+            "data": "generated rooms" if dataset.generated else dataset.title,
+        }
+        train = self.add("train", label, settings, scenes=scenes, backbone=backbone, views=views)
+        self._trial(train, recipe, dataset)
+        return train
+
+    def _trial(self, training: str, recipe: Recipe, dataset: Dataset) -> None:
+        if any(training in trainings for trainings in self.trials.values()):
+            return
         job = self.jobs[training]
         settings = {
             "stage": job.stage,
             "settings": job.settings | ({"seed": 0} if "seed" in job.settings else {}),
             "inference": recipe.inference,
+            "cached": bool(job.inputs.get("views")),
             "machine": self.machine,
         }
-        trial = self.add("trial", job.label, settings, scenes=job.inputs["scenes"], scored=self.scenes("val", recipe))
+        scored = self.scenes(dataset, "val", recipe)
+        trial = self.add("trial", job.label, settings, scenes=job.inputs["scenes"], scored=scored)
         self.trials.setdefault(trial, set()).add(training)
+
+    def layer_cost(self, recipe: Recipe, keys: int, label: str) -> str:
+        """Of the layer that reads the finest level."""
+        assert isinstance(recipe, QueryFormerRecipe)
+        settings = {"decoder": recipe.decoder, "inputs": recipe.backbone.up_widths[-2], "keys": keys}
+        return self.add("layer_cost", label, settings | {"machine": self.machine})
 
 
 def _sections(recipe: Recipe, *names: str) -> dict[str, Any]:
     return {name: getattr(recipe, name) for name in names}
+
+
+def _superpoints(recipe: Recipe, dataset: Dataset) -> object:
+    return recipe.superpoints.mesh if dataset.name == "scannet" else recipe.superpoints.cloud

@@ -1,21 +1,24 @@
 """Everything that the Snakemake rules ask of a configuration."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import orjson
 
 from superseg.pipeline.errors import InputError
-from superseg.pipeline.rendering import Sheet
 from superseg.pipeline.store import DONE, RECORD
 
-from .config import HERE, Config, Preset, read_yaml, validated
-from .data import find_dataset
+from .config import HERE, Config, DatasetName, Family, Preset, read_yaml, validated
+from .data import NotConfigured
 from .jobs import Graph
 from .publishing import View
-from .rows import METRICS, Recipes, Table
+from .recipes import Recipes, method
+from .rows import Table
+from .sheets import build_sheet
 
 RESULTS = Path("results")
 STORE = RESULTS / "store"
@@ -26,55 +29,62 @@ class Plan:
         self.config = validated(Config, values, "config")
         self.preset = read_yaml(Preset, HERE / "presets" / f"{self.config.preset}.yaml")
         self.recipes = Recipes(self.preset, self.config.overrides)
-        reference = self.recipes.resolve({}, "config: overrides")
-        self.graph = Graph(find_dataset(self.config, self.preset, STORE), self.config.data.rooms)
+        self.graph = Graph(self.config, self.preset, STORE)
         self.folder = RESULTS / self.config.preset
+        self.models: dict[str, View] = {}
+        self.tables: dict[str, View] = {}
+        self.unavailable: dict[str, str] = {}  # targets whose dataset is not configured, and what to do
 
-        first, *_ = [self.graph.result(reference, s, self._label("SPFormer", s)) for s in self.config.seeds]
-        files = {f"{first.train}/model.safetensors", f"{first.predict}/inference.json", f"{first.score}/scores.json"}
-        self.models = {"spformer": View(STORE, self.folder / "models" / "spformer", sorted(files))}
-        paths = [*sorted((HERE / "tables").glob("*.yaml")), *self.config.tables]
-        self.tables = {path.stem: self._table(path) for path in {path.stem: path for path in paths}.values()}
+        for family in get_args(Family):
+            for dataset in get_args(DatasetName):
+                self.recipes.resolve(family, dataset, {}, "config: overrides")
+            for name, changes in method(family).models.items():
+                with self._needing_data(name):
+                    self.models[name] = self._model(name, family, changes)
+        paths = [
+            *sorted((HERE / "tables").glob("*.yaml"), key=lambda p: ("spformer" not in p.stem, p)),
+            *self.config.tables,
+        ]
+        for name, path in {path.stem: path for path in paths}.items():
+            with self._needing_data(name):
+                self.tables[name] = self._table(path)
 
-        trials = self.graph.trials
+        if not (trials := self.graph.trials):
+            raise InputError(next(iter(self.unavailable.values())))
         settings = {"labels": [self.graph.jobs[t].label for t in trials], "runs": [len(t) for t in trials.values()]}
         self.costs = self.graph.add("costs", self.config.preset, settings, trials=list(trials))
         self.preflight = View(STORE, self.folder, [f"{self.costs}/preflight.md"])
 
-    def _label(self, name: str, seed: int) -> str:
-        return f"{name}, seed {seed}" if self.config.seeds[1:] else name
+    @contextmanager
+    def _needing_data(self, target: str) -> Iterator[None]:
+        try:
+            yield
+        except NotConfigured as error:
+            self.unavailable[target] = str(error)
+
+    def _model(self, name: str, family: Family, changes: dict[str, Any]) -> View:
+        recipe = self.recipes.resolve(family, "scannet", changes, name).ours
+        first = self.graph.results(recipe, self.graph.dataset("scannet"), name)[0]
+        files = [f"{first.train}/model.safetensors", f"{first.predict}/inference.json", f"{first.score}/scores.json"]
+        return View(STORE, self.folder / "models" / name, files)
 
     def _table(self, path: Path) -> View:
         if not re.fullmatch(r"[A-Za-z]\w*", path.stem, re.ASCII):
             raise InputError(f"{path}: a table's file name is its target, so use letters, digits and _")
-        table, lines, inputs = read_yaml(Table, path), [], {}
-        for number, row in enumerate(table.rows, 1):
-            recipe, line = self.recipes.line(table, row, f"{path}: row {number}")
-            label = f"{path.stem} row {number}"
-            results = [self.graph.result(recipe, seed, self._label(label, seed)) for seed in self.config.seeds]
-            inputs[f"row_{number}"] = [result.score for result in results]
-            inputs[f"training_{number}"] = [result.train for result in results]
-            lines.append(line)
-        dataset, headings = self.graph.dataset, [column.heading for column in table.columns.values()]
-        scaled = any("→" in cell for line in lines for cell in line.cells)
-        sheet = Sheet(
-            stem=path.stem,
-            paper=table.paper,
-            number=table.number,
-            title=table.title,
-            headings=headings + ["Variant"] * (len(lines[0].cells) - len(headings)),
-            metrics=list(METRICS),
-            lines=lines,
-            dataset="ScanNetV2",
-            split="val",
-            preset=self.config.preset,
-            data=dataset.description,
-            scenes=len(dataset.splits["val"]),
-            seeds=self.config.seeds,
-            remarks=dataset.remarks + ["An arrow leads from the paper's setting to the scaled one that ran."] * scaled,
-        )
-        job = self.graph.add("table", path.stem, {"sheet": sheet}, **inputs)
+        sheet = build_sheet(path, read_yaml(Table, path), self.config, self.recipes, self.graph)
+        entries = [entry for line in sheet.lines for entry in line.entries]
+        results = list(dict.fromkeys(job for entry in entries for job in entry.results))
+        trainings = list(dict.fromkeys(job for entry in entries for job in entry.trainings))
+        job = self.graph.add("table", path.stem, {"sheet": sheet}, results=results, trainings=trainings)
         return View(STORE, self.folder / "tables", [f"{job}/{path.stem}.{kind}" for kind in ("md", "csv", "tex")])
+
+    def outputs(self, targets: list[str]) -> list[str]:
+        """The files of these tables and models."""
+        views = self.tables | self.models
+        for target in targets:
+            if target in self.unavailable:
+                raise InputError(f"{target}: {self.unavailable[target]} These can run without it: {' '.join(views)}")
+        return [path for target in targets for path in views[target].outputs]
 
     def needs(self, job: str) -> list[str]:
         """The markers that a job waits for. A finished job needs nothing, even if its inputs were deleted."""

@@ -1,92 +1,61 @@
 """A paper's table as data: each row is a small override of the published recipe."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from superseg.model.settings import Settings
-from superseg.pipeline.errors import InputError
-from superseg.pipeline.flatten import flatten, nest
-from superseg.pipeline.rendering import TICK, Line
-from superseg.pipeline.settings import Recipe
+from superseg.pipeline.flatten import flatten
 
-from .config import Preset, validated
+from .config import DatasetName, Family
 
-METRICS = ("mAP", "AP50", "AP25")
+Score = Literal["mAP", "AP50", "AP25", "box_AP50", "box_AP25", "coverage_rate", "repetition_rate"]
+LAYER_METRICS = ["memory_KB", "GFLOPs", "time_ms"]
 
 
 class Column(Settings):
     setting: str
-    heading: str
+    heading: str | None = None  # Without one, it is left out of the Markdown and the LaTeX.
+    in_setting: bool = True  # whether the CSV's `setting` names it
     tick: bool = False  # shows a loss weight of 0 or 1 as a switch
 
 
 class Row(Settings):
-    set: dict[str, Any] = {}  # noqa: RUF012
+    set: dict[str, Any] = Field(default_factory=dict)  # by column name or by dotted setting
     name: str | None = None
-    published: tuple[float, float, float] | None = None
+    published: list[float] = Field(default_factory=list)  # each dataset's metrics in turn
     reconstructed: bool = False
+    gain: bool = False  # the row above, less the one above that
 
 
 class Table(Settings):
     paper: str
     number: PositiveInt
     title: str
-    columns: dict[str, Column]
+    family: Family = "spformer"
+    datasets: Annotated[tuple[DatasetName, ...], Field(min_length=1)] = ("scannet",)
+    metrics: Annotated[tuple[Score, ...], Field(min_length=1)] = ("mAP", "AP50", "AP25")
+    layer_keys: PositiveInt | None = None  # If given, nothing is trained: one layer is measured on so many voxels.
+    columns: dict[str, Column] = Field(default_factory=dict)
     rows: Annotated[list[Row], Field(min_length=1)]
+    notes: list[str] = Field(default_factory=list)
 
+    @property
+    def shown_metrics(self) -> list[str]:
+        return LAYER_METRICS if self.layer_keys else list(self.metrics)
 
-@dataclass(frozen=True)
-class Recipes:
-    """Applies, in rising precedence: the published recipe, the preset, the user's overrides, the row."""
+    def changes(self, row: Row) -> dict[str, Any]:
+        """The row's settings, by dotted key."""
+        return {self.columns[k].setting if k in self.columns else k: value for k, value in flatten(row.set).items()}
 
-    preset: Preset
-    overrides: dict[str, Any]
-
-    def resolve(self, changes: dict[str, Any], source: object) -> Recipe:
-        layers = flatten(self.preset.overrides) | flatten(self.overrides) | changes
-        recipe = validated(Recipe, nest(layers), source)
-        queries = max(1, round(recipe.decoder.queries * self.preset.query_scale))
-        return recipe.model_copy(update={"decoder": recipe.decoder.model_copy(update={"queries": queries})})
-
-    def line(self, table: Table, row: Row, source: object) -> tuple[Recipe, Line]:
-        """What to run for a row, and how to show it."""
-        settings = {name: column.setting for name, column in table.columns.items()}
-        changes = {settings.get(key, key): value for key, value in flatten(row.set).items()}
-        recipe = self.resolve(changes, source)
-        ours, theirs = flatten(recipe.model_dump()), flatten(validated(Recipe, nest(changes), source).model_dump())
-        if unknown := sorted({*settings.values(), *changes} - ours.keys()):
-            raise InputError(f"{source}: {unknown[0]}: no such setting")
-        extra = {key: key for key in changes if key not in settings.values()}
-        cells = [_cell(theirs[c.setting], ours[c.setting], c.tick) for c in table.columns.values()]
-        if any(other.name or flatten(other.set).keys() - {*settings, *settings.values()} for other in table.rows):
-            cells.append(row.name or ", ".join(f"{key}={_text(theirs[key])}" for key in extra))
-        return recipe, Line(
-            name=row.name or table.paper,
-            setting=";".join(f"{name}={_text(theirs[key])}" for name, key in (settings | extra).items()),
-            cells=cells,
-            published=dict(zip(METRICS, row.published or ())),
-            reconstructed=row.reconstructed,
-            departures=_departures(ours, theirs),
-        )
-
-
-def _departures(ours: dict[str, Any], theirs: dict[str, Any]) -> list[str]:
-    found = []
-    if ours["training.start"] == "pretrained":
-        found.append(f"backbone from semantic and {ours['pretraining.target']} pretraining, not SSTNet's weights")
-    changed = [key for key in ours if ours[key] != theirs[key] and not key.startswith("pretraining.")]
-    return found + [f"{key}={_text(ours[key])}" for key in changed]
-
-
-def _cell(published: Any, ours: Any, tick: bool) -> str:
-    if published != ours:
-        return f"{_text(published)} → {_text(ours)}"
-    return TICK * bool(ours) if isinstance(ours, bool) or (tick and ours in (0, 1)) else _text(ours)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, tuple):
-        return f"({', '.join(map(_text, value))})"
-    return f"{value:.10g}" if isinstance(value, int | float) else str(value)
+    @model_validator(mode="after")
+    def _rows_fit(self) -> Self:
+        if self.family == "spformer" and (self.layer_keys or any("rate" in metric for metric in self.metrics)):
+            raise ValueError("layer costs and query rates need family: queryformer")
+        values = len(self.datasets) * len(self.shown_metrics)
+        for index, row in enumerate(self.rows):
+            if len(row.published) not in (0, values):
+                raise ValueError(f"row {index + 1} needs {values} published values")
+            if row.gain and (row.set or index < 2 or self.rows[index - 1].gain or self.rows[index - 2].gain):
+                raise ValueError(f"row {index + 1} is a gain, so it takes no settings and follows two plain rows")
+        return self

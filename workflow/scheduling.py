@@ -20,8 +20,8 @@ class Machine:
             return 1
         if self.gpus:
             return max(1, min(LOADER_THREADS, self.cpus // self.gpus))
-        # All else waits for the backbone, so it gets every core.
-        return min(self.cpus, self.cpus if stage == "pretrain" else self.preset.cpu_threads or self.cpus)
+        # A timing takes every core, so that nothing else runs beside it.
+        return self.cpus if stage == "layer_cost" else min(self.cpus, self.preset.cpu_threads or self.cpus)
 
     def resources(self, stage: str) -> dict[str, int]:
         return {"gpu": 1} if self.gpus and stage in DEVICE_STAGES else {"cpus": self.threads(stage)}

@@ -6,7 +6,8 @@ import numpy as np
 import orjson
 
 from ..mesh import write_mesh
-from .furniture import furnish
+from .furniture import bathtub, bed, bookshelf, cabinet, clutter, desk, refrigerator, sofa, toilet
+from .layout import Layout
 from .scanner import scan
 from .scannet_layout import LABEL_MAP, scan_files
 
@@ -15,6 +16,18 @@ NYU40 = {
     "desk": 14, "pillow": 18, "refrigerator": 24, "box": 29, "toilet": 33, "bathtub": 36, "monitor": 40,
 }  # fmt: skip
 UNANNOTATED_SHARE = 0.05  # of an object's parts but its first
+WALL_HEIGHT = 1.9  # Handheld scans seldom reach the ceiling.
+AGAINST_WALLS = [sofa, desk, cabinet, cabinet, bookshelf, refrigerator, toilet, bathtub, clutter, clutter]
+
+
+def furnish_home(random: np.random.Generator) -> Layout:
+    room = Layout(random, WALL_HEIGHT)
+    if random.random() < 0.4:  # A bed fits only if it goes in first.
+        room.add_against_wall(bed(random))
+    room.add_dining_set()
+    for index in random.permutation(len(AGAINST_WALLS))[: random.integers(6, 10)]:
+        room.add_against_wall(AGAINST_WALLS[index](random))
+    return room
 
 
 def write_label_map(root: Path) -> None:
@@ -25,11 +38,11 @@ def write_label_map(root: Path) -> None:
 def write_room(root: Path, name: str, seed: int, spacing: float) -> None:
     """A room depends only on these arguments. Each box is one annotated segment."""
     random = np.random.default_rng([seed, *name.encode()])
-    size, pieces = furnish(random)
-    mesh, segment = scan(size, pieces, spacing, random)
+    room = furnish_home(random)
+    mesh, segment = scan(room, spacing, random)
     groups: list[dict[str, object]] = []
     label, first = np.zeros(len(segment), np.uint16), 0
-    for piece in pieces:
+    for piece in room.pieces:
         parts = first + np.arange(len(piece.boxes))
         annotated = parts[(random.random(len(parts)) > UNANNOTATED_SHARE) | (parts == first)]
         first += len(parts)

@@ -4,16 +4,18 @@ import numpy as np
 from numba import njit
 
 from ..mesh import Mesh
-from .furniture import WALL_HEIGHT, Piece, rotation
+from .layout import Layout
+from .pieces import Piece, rotation
 
 NOISE = 0.0015  # metres
 CAMERAS = 5
 
 
-def scan(size: np.ndarray, pieces: list[Piece], spacing: float, random: np.random.Generator) -> tuple[Mesh, np.ndarray]:
+def scan(room: Layout, spacing: float, random: np.random.Generator) -> tuple[Mesh, np.ndarray]:
     """The mesh, and the [N] box that each vertex lies on, counted over all pieces."""
+    size, pieces = room.size, room.pieces
     origin = -spacing * random.uniform(1.2, 1.8, 3)
-    shape = np.ceil((np.append(size + spacing, WALL_HEIGHT) - origin) / spacing).astype(int) + 1
+    shape = np.ceil((np.append(size, room.height) + spacing - origin) / spacing).astype(int) + 1
     distance, nearest = np.full(shape, 2 * spacing, np.float32), np.zeros(shape, np.int32)
     boxes = [(piece, np.reshape(box, (3, 2))) for piece in pieces for box in piece.boxes]
     for number, (piece, box) in enumerate(boxes):

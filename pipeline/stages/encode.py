@@ -1,9 +1,9 @@
-"""Caches a frozen backbone's superpoint features, so that a row trains only its decoder."""
+"""Caches a frozen backbone's outputs, so that a row trains only its decoder."""
 
 import logging
 
-from superseg.model.settings import UNetSettings
-from superseg.model.unet import UNet
+from superseg.model.backbones import build_backbone
+from superseg.model.settings import BackboneSettings
 
 from ..device import pick_device
 from ..loading import draw
@@ -20,10 +20,10 @@ def run(
     class_ids: list[int],
     input: InputSettings,
     augmentation: AugmentationSettings,
-    backbone: UNetSettings,
+    backbone: BackboneSettings,
     views: int,
 ) -> dict[str, float]:
-    device, split, network = pick_device(), Split(work.inputs("scenes")), UNet(backbone)
+    device, split, network = pick_device(), Split(work.inputs("scenes")), build_backbone(backbone, input.channels)
     network.load_state_dict(read_tensors(work.inputs("backbone")[0] / "backbone.safetensors", "backbone")[0])
     network.to(device).eval()
     sampler = Sampler(input, class_ids, True, augmentation)

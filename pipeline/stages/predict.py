@@ -1,7 +1,9 @@
 """Predicts a split's instances with a trained model."""
 
+from superseg.model.instances import Candidates
 from superseg.model.settings import InferenceSettings
 
+from ..candidates import write_candidates
 from ..device import pick_device
 from ..files import write_json
 from ..loading import draw
@@ -14,7 +16,12 @@ from ..store import Work
 def run(work: Work, inference: InferenceSettings) -> dict[str, float]:
     split = Split(work.inputs("scenes"))
     predictor = Predictor.load(work.inputs("model")[0] / "model.safetensors", inference, pick_device())
-    predictions = (predictor(draw(split, predictor.sampler, scene)) for scene in range(len(split)))
-    write_predictions(work.folder / "predictions.parquet", zip(split.names, predictions))
+    predictions, candidates = {}, {}
+    for scene, name in enumerate(split.names):
+        predictions[name], found = predictor.with_candidates(draw(split, predictor.sampler, scene))
+        if predictor.sampler.superpoint_pooling:  # Logits for every voxel would be gigabytes.
+            candidates[name] = Candidates(*(tensor.cpu() for tensor in found))
+    write_predictions(work.folder / "predictions.parquet", predictions)
+    write_candidates(work.folder / "candidates.parquet", candidates)
     write_json(work.folder / "inference.json", inference.model_dump())
     return {"scenes": len(split)}

@@ -2,9 +2,9 @@
 
 import torch
 
+from superseg.model.backbones import Backbone, build_backbone
 from superseg.model.pretraining import Pretrainer
-from superseg.model.settings import Settings, UNetSettings
-from superseg.model.unet import UNet
+from superseg.model.settings import BackboneSettings, Settings
 
 from ..batches import join_voxels, voxel_targets
 from ..device import pick_device
@@ -21,14 +21,14 @@ class Pretraining(Settings):
     class_ids: list[int]
     input: InputSettings
     augmentation: AugmentationSettings
-    backbone: UNetSettings
+    backbone: BackboneSettings
     pretraining: PretrainingSettings
 
 
-def build_task(setup: Pretraining, split: Split) -> tuple[Task, UNet]:
+def build_task(setup: Pretraining, split: Split) -> tuple[Task, Backbone]:
     seed = setup.pretraining.seed
     torch.manual_seed(seed)
-    network = Pretrainer(UNet(setup.backbone), len(setup.class_ids))
+    network = Pretrainer(build_backbone(setup.backbone, setup.input.channels), len(setup.class_ids))
     sampler = Sampler(setup.input, setup.class_ids, False, setup.augmentation)
 
     def load(epoch: int, scenes: list[int]) -> Batch:

@@ -2,6 +2,10 @@
 
 import logging
 
+import numpy as np
+
+from ..boxes import box_average_precision
+from ..coverage import query_rates
 from ..errors import InputError
 from ..files import write_json
 from ..metrics import summarise
@@ -22,6 +26,9 @@ def run(work: Work, classes: dict[int, str]) -> dict[str, float]:
     scores = summarise(overlaps.values(), classes)
     if scores["mAP"] is None:
         raise InputError("The validation scenes hold no instance of an evaluated class with 100 points or more.")
+    for name, threshold in {"box_AP50": 0.5, "box_AP25": 0.25}.items():
+        scores[name] = 100 * float(np.nanmean(box_average_precision(overlaps.values(), list(classes), threshold)))
+    scores |= query_rates(overlaps.values())
     write_overlaps(work.folder / "overlaps.parquet", overlaps)
     write_json(work.folder / "scores.json", scores)
     logging.info("mAP {mAP:.1f}, AP50 {AP50:.1f}, AP25 {AP25:.1f}".format_map(scores))

@@ -1,25 +1,34 @@
-"""Fills in a paper's table from the scores."""
+"""Fills in a paper's table from the records."""
 
 from statistics import fmean, stdev
 
-from ..rendering import Figure, Sheet, write_sheet
+from ..rendering import write_sheet
+from ..sheet import Entry, Figure, Sheet
 from ..store import Work, read_record
 
 
 def run(work: Work, sheet: Sheet) -> dict[str, float]:
-    """The inputs `row_N` are a row's scores, one a seed, and `training_N` their trainings."""
-    lines = []
+    lines, devices = [], set()
     metrics: dict[str, float] = {}
     for number, line in enumerate(sheet.lines, 1):
-        scores = [read_record(folder)["metrics"] for folder in work.inputs(f"row_{number}")]
-        half = any(read_record(folder)["mixed_precision"] for folder in work.inputs(f"training_{number}"))
-        figures = {metric: _figure([score[metric] for score in scores]) for metric in sheet.metrics}
-        departures = [*line.departures, *["mixed precision"] * half]
-        lines.append(line.model_copy(update={"figures": figures, "departures": departures}))
-        metrics |= {f"row_{number}/{metric}": figure.mean for metric, figure in figures.items()}
-    write_sheet(work.folder, sheet.model_copy(update={"lines": lines}))
+        entries = [_filled(entry, sheet.metrics, work) for entry in line.entries]
+        lines.append(line.model_copy(update={"entries": entries}))
+        for source, entry in zip(sheet.sources, entries):
+            metrics |= {f"row_{number}/{source.dataset}/{name}": figure.mean for name, figure in entry.figures.items()}
+            devices |= {read_record(work.store / job).get("device", "") for job in entry.results} - {""}
+    remarks = [*sheet.remarks, *(f"Measured on {device}." for device in sorted(devices))]
+    write_sheet(work.folder, sheet.model_copy(update={"lines": lines, "remarks": remarks}))
     return metrics
 
 
-def _figure(values: list[float]) -> Figure:
-    return Figure(mean=fmean(values), std=stdev(values) if len(values) > 1 else None)
+def _filled(entry: Entry, metrics: list[str], work: Work) -> Entry:
+    def values(jobs: list[str], metric: str) -> list[float]:
+        return [read_record(work.store / job)["metrics"][metric] for job in jobs]
+
+    figures = {}
+    for metric in metrics:
+        baseline = values(entry.baseline, metric) or [0] * len(entry.results)
+        by_seed = [value - base for value, base in zip(values(entry.results, metric), baseline, strict=True)]
+        figures[metric] = Figure(mean=fmean(by_seed), std=stdev(by_seed) if by_seed[1:] else None)
+    half = any(read_record(work.store / job)["mixed_precision"] for job in entry.trainings)
+    return entry.model_copy(update={"figures": figures, "departures": entry.departures + ["mixed precision"] * half})

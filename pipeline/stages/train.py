@@ -6,15 +6,15 @@ import torch
 from torch import Tensor
 
 from superseg.model.batch import Targets, Tokens, Voxels
-from superseg.model.loss import spformer_loss
+from superseg.model.loss import set_loss
 from superseg.model.segmenter import Segmenter
-from superseg.model.settings import LossSettings, Settings, SPFormerSettings, UNetSettings
+from superseg.model.settings import BackboneSettings, DecoderSettings, LossSettings, Settings
 
 from ..batches import join_targets, join_voxels, scene_targets
 from ..device import pick_device
 from ..loading import draw
 from ..samples import Sampler
-from ..settings import AugmentationSettings, InputSettings, SuperpointSettings, TrainingSettings
+from ..settings import AugmentationSettings, InputSettings, TrainingSettings
 from ..split import Split
 from ..store import Work
 from ..trainer import Batch, Task, fit
@@ -26,11 +26,11 @@ class Training(Settings):
     data: str
     class_ids: list[int]
     seed: int
-    superpoints: SuperpointSettings
+    superpoints: dict[str, object]  # only to be named in the model file
     input: InputSettings
     augmentation: AugmentationSettings
-    backbone: UNetSettings
-    decoder: SPFormerSettings
+    backbone: BackboneSettings
+    decoder: DecoderSettings
     loss: LossSettings
     training: TrainingSettings
 
@@ -39,7 +39,7 @@ class Training(Settings):
 
     def network(self) -> Segmenter:
         torch.manual_seed(self.seed)
-        network = Segmenter(self.backbone, self.decoder, len(self.class_ids))
+        network = Segmenter(self.backbone, self.decoder, len(self.class_ids), self.input.channels)
         return network.freeze_backbone() if self.training.frozen_views else network
 
 
@@ -55,9 +55,9 @@ def build_task(setup: Training, network: Segmenter, split: Split, cached: Callab
         return join_voxels(samples), join_targets([scene_targets(sample) for sample in samples])
 
     def losses(scenes: Voxels | Tokens, targets: Targets) -> dict[str, Tensor]:
-        proposals = network(scenes)
+        proposals = network(scenes, targets)
         with torch.autocast(proposals.valid.device.type, enabled=False):
-            return spformer_loss(proposals, targets, setup.loss)
+            return set_loss(proposals, targets, setup.loss)
 
     return Task(network, split, load, losses, setup.training, setup.seed)
 

@@ -33,6 +33,7 @@ def run(
     stage: Literal["pretrain", "train"],
     settings: dict[str, Any],
     inference: InferenceSettings,
+    cached: bool,
     machine: str,
 ) -> dict[str, float]:
     """`machine` is only part of the job's id: a trial says nothing about other hardware."""
@@ -47,7 +48,6 @@ def run(
         def encoded(scene: int) -> View:
             return encode_view(network.backbone, draw(split, setup.sampler(), scene), device)
 
-        cached = setup.training.frozen_views and setup.decoder.superpoint_pooling
         task = train.build_task(setup, network, split, (lambda _, scene: encoded(scene)) if cached else None)
         metrics = _try_training(task, device)
         sampler = Sampler(setup.input, setup.class_ids, setup.decoder.superpoint_pooling)

@@ -1,5 +1,6 @@
 """Checks the configuration, plans the jobs, and hooks tracking to the run."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -12,11 +13,17 @@ from superseg.workflow.follower import Follower
 from superseg.workflow.plan import RESULTS, STORE, Plan
 from superseg.workflow.scheduling import Machine
 
-try:
-    plan = Plan(config)
-except InputError as error:
-    print(error, file=sys.stderr)
-    sys.exit(1)
+
+def or_stop(action, *arguments):
+    """Shows a user's mistake as its message alone; Snakemake would wrap even an exit in a traceback."""
+    try:
+        return action(*arguments)
+    except InputError as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)
+
+
+plan = or_stop(Plan, config)
 
 machine = Machine(available_cpu_count(), len(visible_gpus()), plan.preset)
 for resource, limit in {"cpus": machine.cpus, "gpu": machine.gpus}.items():

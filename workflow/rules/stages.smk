@@ -5,7 +5,7 @@ and weights and resume state must survive both.
 """
 
 # In rising priority: long jobs start first, and short ones fill the end of the run.
-STAGES = ["table", "score", "predict", "train", "encode", "pretrain", "costs", "trial", "prepare", "generate"]
+STAGES = "table score dbscan predict train encode pretrain costs trial prepare generate layer_cost".split()
 
 for priority, stage in enumerate(STAGES):
 

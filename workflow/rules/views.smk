@@ -19,3 +19,12 @@ for target, view in (plan.tables | plan.models | {"preflight": plan.preflight}).
             "{rule}: {output[0]}"
         shell:
             "rm -f {params.stamps:q}/* && cp {params.sources:q} {params.folder:q} && touch {params.stamp:q}"
+
+
+for target in plan.unavailable:
+
+    rule:
+        name:
+            target
+        input:
+            lambda _, target=target: or_stop(plan.outputs, [target]),

@@ -1,0 +1,29 @@
+"""Superpoints by whichever method the settings are for."""
+
+import numpy as np
+
+from .errors import InputError
+from .mesh import Mesh
+from .settings import CloudSuperpointSettings, MeshSuperpointSettings
+from .superpoints import mesh_superpoints
+
+PartitionSettings = MeshSuperpointSettings | CloudSuperpointSettings
+
+
+def partition(scan: Mesh, settings: PartitionSettings, source: object) -> np.ndarray:
+    """[N] labels from 0. Errors name `source`."""
+    if isinstance(settings, MeshSuperpointSettings):
+        if not len(scan.faces):
+            raise InputError(f"{source}: it has no faces")
+        return mesh_superpoints(scan, settings)
+    from .cloud_superpoints import cloud_superpoints  # Meshes need not wait for SciPy's import.
+
+    try:
+        return cloud_superpoints(scan.xyz, scan.rgb, settings)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def describe(settings: PartitionSettings) -> dict[str, object]:
+    method = "segmentator" if isinstance(settings, MeshSuperpointSettings) else "neighbour graph"
+    return {"method": method, **settings.model_dump()}

@@ -1,0 +1,94 @@
+"""Resolves a row's settings from the published recipe, the preset, the user's overrides and the row itself."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, get_args
+
+from pydantic import Field
+
+from superseg.model.settings import Settings
+from superseg.pipeline.flatten import flatten, nest
+from superseg.pipeline.settings import QueryFormerRecipe, Recipe, SPFormerRecipe
+
+from .config import HERE, DatasetName, Family, Preset, read_yaml, validated
+
+RECIPES: dict[str, type[Recipe]] = {"spformer": SPFormerRecipe, "queryformer": QueryFormerRecipe}
+SCOPES = {*get_args(Family), *get_args(DatasetName)}
+
+
+class Method(Settings):
+    models: dict[str, dict[str, Any]]  # the reference models, as changes
+    published: dict[str, Any] = Field(default_factory=dict)
+    borrowed_backbone: str | None = None
+
+
+@cache
+def method(family: str) -> Method:
+    return read_yaml(Method, HERE / "methods" / f"{family}.yaml")
+
+
+@dataclass(frozen=True)
+class Resolved:
+    ours: Recipe
+    published: Recipe  # the same row, had the preset and the user changed nothing
+    departures: list[str]
+
+
+@dataclass(frozen=True)
+class Recipes:
+    preset: Preset
+    overrides: dict[str, Any]
+
+    def resolve(self, family: Family, dataset: DatasetName, changes: dict[str, Any], source: object) -> Resolved:
+        base, preset, user = (
+            _in_scope(layer, family, dataset)
+            for layer in (method(family).published, self.preset.overrides, self.overrides)
+        )
+        ours = validated(RECIPES[family], nest(base | preset | user | flatten(changes)), source)
+        published = validated(RECIPES[family], nest(base | flatten(changes)), source)
+        scale, decoder = self.preset.query_scale.get(family, 1), ours.decoder
+        counts: dict[str, Any] = {"queries": max(1, round(decoder.queries * scale))}
+        if decoder.kind == "queryformer":
+            counts["seeds"] = tuple(max(1, round(seeds * scale)) for seeds in decoder.seeds)
+        ours = ours.model_copy(update={"decoder": decoder.model_copy(update=counts)})
+        return Resolved(ours, published, _departures(ours, published, family, dataset))
+
+
+def _in_scope(layer: dict[str, Any], family: str, dataset: str) -> dict[str, Any]:
+    """A key may be limited to a family or a dataset, as in `queryformer.s3dis.training.epochs`; the narrowest wins."""
+    found = []
+    for key, value in flatten(layer).items():
+        parts = key.split(".")
+        scopes = next((index for index, part in enumerate(parts) if part not in SCOPES), 0)
+        name = ".".join(parts[scopes:])
+        # A setting that only the other family has is for that one. A typo is for neither, and is reported.
+        elsewhere = (
+            family not in parts[:scopes] and name not in _keys(family) and any(name in _keys(f) for f in RECIPES)
+        )
+        if set(parts[:scopes]) <= {family, dataset} and not elsewhere:
+            found.append((scopes, name, value))
+    return {name: value for _, name, value in sorted(found, key=lambda item: item[0])}
+
+
+@cache
+def _keys(family: str) -> set[str]:
+    return set(flatten(RECIPES[family].model_validate({}).model_dump()))
+
+
+def _departures(recipe: Recipe, published: Recipe, family: str, dataset: str) -> list[str]:
+    ours, theirs, found = flatten(recipe.model_dump()), flatten(published.model_dump()), []
+    if recipe.training.start == "pretrained":
+        instead = f", not {borrowed}'s weights" if (borrowed := method(family).borrowed_backbone) else ""
+        found.append(f"backbone from semantic and {recipe.pretraining.target} pretraining{instead}")
+    if dataset == "s3dis":
+        found.append("our own superpoints, since the paper's were not released")
+    unused = ("pretraining.", "superpoints.mesh." if dataset == "s3dis" else "superpoints.cloud.")
+    return found + [
+        f"{key}={as_text(ours[key])}" for key in ours if ours[key] != theirs[key] and not key.startswith(unused)
+    ]
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"({', '.join(map(as_text, value))})"
+    return f"{value:.10g}" if isinstance(value, int | float) else str(value)

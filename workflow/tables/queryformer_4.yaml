@@ -1,0 +1,34 @@
+paper: QueryFormer
+number: 4
+title: Effects of DBSCAN
+family: queryformer
+datasets: [scannet, s3dis]
+columns:
+  queries: {setting: decoder.queries}
+  dbscan: {setting: dbscan.enabled, heading: DBSCAN}
+  qim: {setting: decoder.qim, in_setting: false}
+  cluster_layer: {setting: decoder.cluster_layer, in_setting: false}
+  denoising: {setting: decoder.denoising, in_setting: false}
+notes:
+  - Both methods learn masks over superpoints, on S3DIS too, as in the paper.
+rows:
+  - name: Mask3D
+    set: {queries: 100, dbscan: false, qim: false, cluster_layer: false, denoising: false}
+    published: [53.7, 73.0, 82.5, 53.9, 67.0, 73.9]
+    reconstructed: true
+  - name: Mask3D
+    set: {queries: 100, dbscan: true, qim: false, cluster_layer: false, denoising: false}
+    published: [54.7, 74.0, 82.9, 56.5, 69.3, 75.6]
+    reconstructed: true
+  - gain: true
+    published: [1.0, 1.0, 0.4, 2.6, 2.3, 1.7]
+  - name: QueryFormer
+    set: {queries: 100, dbscan: false}
+    published: [56.2, 73.8, 83.2, 57.1, 69.3, 76.6]
+    reconstructed: true
+  - name: QueryFormer
+    set: {queries: 100, dbscan: true}
+    published: [56.5, 74.2, 83.3, 57.7, 69.9, 77.1]
+    reconstructed: true
+  - gain: true
+    published: [0.3, 0.4, 0.1, 0.6, 0.6, 0.5]

@@ -1,4 +1,4 @@
-"""Runs one job and writes its record: `python -m superseg.pipeline.runner STORE JOB_AS_JSON LOG`."""
+"""Runs one job and writes its record: `python -m superseg.pipeline.runner STORE LOG < JOB_AS_JSON`."""
 
 import gc
 import logging
@@ -77,8 +77,8 @@ def peak_memory_gb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
-def main(root: str, description: str, log: str) -> None:
-    job = Job(**orjson.loads(description))
+def main(root: str, log: str) -> None:
+    job = Job(**orjson.loads(sys.stdin.buffer.read()))
     logging.basicConfig(
         level=logging.INFO,
         format=f"[{job.stage} {job.label.replace('%', '%%')}] %(message)s",

@@ -44,9 +44,9 @@ class MeshSuperpointSettings(Settings):
 class CloudSuperpointSettings(Settings):
     spacing: Annotated[float, Field(ge=0.001)] = 0.03  # The cloud is thinned to one point in a cube of this size.
     neighbours: Annotated[int, Field(ge=3, le=64)] = 10
-    colour_weight: NonNegativeFloat = 0.3
+    colour_weight: NonNegativeFloat = 1.0
     threshold: PositiveFloat = 0.04
-    min_points: PositiveInt = 20  # of the thinned cloud
+    min_points: PositiveInt = 10  # of the thinned cloud
 
 
 class SuperpointSettings(Settings):

@@ -45,7 +45,7 @@ class Project:
     def own_table(self, *rows, name="mine"):
         table = {"paper": "Mine", "number": 1, "title": "Ideas", "columns": {}, "rows": [{"set": row} for row in rows]}
         (self.folder / f"{name}.yaml").write_text(yaml.safe_dump(table))
-        self.config["tables"] = [f"{name}.yaml"]
+        self.config.setdefault("tables", []).append(f"{name}.yaml")
 
 
 def most_at_once(records):

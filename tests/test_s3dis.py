@@ -74,7 +74,7 @@ def test_normals_are_the_direction_of_least_spread(seed):
 def test_superpoints_follow_objects(raw_offices):
     cloud, _, instance = read_room(raw_offices, ROOM)
     labels = cloud_superpoints(cloud.xyz, cloud.rgb, CloudSuperpointSettings())
-    assert len(np.unique(labels)) == labels.max() + 1 < len(labels) / 40
+    assert len(np.unique(labels)) == labels.max() + 1 < len(labels) / 30
     assert np.mean(majority(labels, instance, labels.max() + 1)[labels] == instance) > 0.88
 
 

@@ -164,9 +164,11 @@ def test_the_preflight_tries_every_training_before_paper_starts_one(raw_rooms, t
     data = {"scannet": {"folder": str(raw_rooms), "train": ["scene0000_00"], "val": ["scene0002_00"]}}
     project = Project(tmp_path, preset="paper", data=data, tracking={"enabled": False})
     project.config["overrides"] = MINIMAL | {"training": {"epochs": 2}, "decoder.layers": 1}
+    for name in ("spformer_5", "spformer_6", "spformer_7", "spformer_8", "queryformer_5", "queryformer_6"):
+        project.own_table({"decoder.superpoint_pooling": False}, name=name)  # Fewer trainings make a shorter test.
     output = project.run("spformer", "preflight")
     report = (tmp_path / "results/paper/preflight.md").read_text()
-    assert report in output and "Projected days" in report and "spformer_5 row 1" in report
+    assert report in output and "Projected days" in report and "spformer_5 row 1" in report and "mask3d" in report
     trials = project.records("trial")
     assert all(trial["metrics"]["days"] > 0 and trial["metrics"]["peak_memory_gb"] > 0 for trial in trials)
     assert max(trial["finished"] for trial in trials) < project.records("pretrain")[0]["started"]

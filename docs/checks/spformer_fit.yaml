@@ -1,4 +1,4 @@
-# The published-size SPFormer, at 2 cm, fits one real scan. Add data.scannet.folder in config.yaml.
+# The published-size SPFormer, at 2 cm, fits one real scan. Target: spformer.
 preset: screen
 data:
   scannet: {train: [scene0000_00], val: [scene0000_00]}

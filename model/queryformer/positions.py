@@ -4,23 +4,27 @@ import math
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numba import njit
 from torch import Tensor, nn
 
 
 class Fourier(nn.Module):
     frequencies: Tensor
+    phase: Tensor
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.register_buffer("frequencies", torch.randn(3, width // 2))
+        # A cosine is a shifted sine, which spares joining two large arrays.
+        self.register_buffer("phase", torch.tensor([0, math.pi / 2]).repeat_interleave(width // 2), persistent=False)
 
     def forward(self, xyz: Tensor, bounds: Tensor) -> Tensor:
         """[B, any, 3] positions, scaled to their scene's [B, 2, 3] bounds, as [B, any, D] sines and cosines."""
         low, high = bounds[:, :1], bounds[:, 1:]
+        scaled = (xyz - low) * (2 * math.pi / (high - low).clamp(min=1e-3))
         with torch.autocast(xyz.device.type, enabled=False):  # Half precision would blur the angles.
-            angles = (xyz - low) * (2 * math.pi / (high - low).clamp(min=1e-3)) @ self.frequencies
-        return torch.cat([angles.sin(), angles.cos()], -1)
+            return F.linear(scaled, self.frequencies.T.repeat(2, 1), self.phase).sin_()
 
 
 def bounds_of(xyz: Tensor, valid: Tensor) -> Tensor:

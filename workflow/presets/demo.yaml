@@ -22,8 +22,9 @@ overrides:
       up_widths: [64, 32, 32, 32]
       up_blocks: [1, 1, 1, 1]
     decoder.sampled_keys: [32, 64, 96, 128]
-    training: {start: pretrained, batch_size: 4, frozen_views: 2}
+    training: {start: pretrained, batch_size: 4, frozen_views: 2, epochs: 8, learning_rate: 2.5e-3}
     s3dis:
+      superpoints.cloud.min_points: 20
       input.voxel_size: 0.14
       pretraining.epochs: 12
-      training.epochs: 12
+      training.epochs: 16

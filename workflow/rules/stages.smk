@@ -5,7 +5,7 @@ and weights and resume state must survive both.
 """
 
 # In rising priority: long jobs start first, and short ones fill the end of the run.
-STAGES = "table score dbscan predict train encode pretrain costs trial prepare generate layer_cost".split()
+STAGES = "layer_cost table score dbscan predict train encode pretrain costs trial prepare generate".split()
 
 for priority, stage in enumerate(STAGES):
 
@@ -30,4 +30,4 @@ for priority, stage in enumerate(STAGES):
         message:
             "{rule} {params.label}"
         shell:
-            "exec {params.python:q} -m superseg.pipeline.runner {params.store:q} {params.job:q} {log:q}"
+            "exec {params.python:q} -m superseg.pipeline.runner {params.store:q} {log:q} <<< {params.job:q}"

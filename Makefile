@@ -1,5 +1,6 @@
 PYTHON ?= python3
-ENVIRONMENT ?= envs/default.txt
+# An install is remembered, so that a later one does not put the default torch over a CUDA 11.8 one.
+ENVIRONMENT ?= $(or $(shell cat .venv/installed 2>/dev/null),envs/default.txt)
 CORES ?= 8
 BIN := $(CURDIR)/.venv/bin
 
@@ -7,10 +8,10 @@ BIN := $(CURDIR)/.venv/bin
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml $(ENVIRONMENT)
+.venv/installed: pyproject.toml envs/constraints.txt $(ENVIRONMENT)
 	test -d .venv || $(PYTHON) -m venv .venv
 	"$(BIN)/python" -m pip install --quiet --requirement $(ENVIRONMENT) --editable '.[test]'
-	touch $@
+	echo $(ENVIRONMENT) > $@
 
 ablations: install
 	"$(BIN)/snakemake" --cores $(CORES) all_ablations

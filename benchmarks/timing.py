@@ -30,6 +30,11 @@ def race(ours: Callable[[], object], peer: Callable[[], object], repeats: int = 
     return best, peer_best
 
 
+def warm_seconds(work: Callable[[], object]) -> float:
+    work()
+    return median(_seconds(work) for _ in range(REPEATS))
+
+
 def _seconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()

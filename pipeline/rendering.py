@@ -66,7 +66,8 @@ def latex(sheet: Sheet) -> str:
 
 
 def _caption(sheet: Sheet) -> str:
-    return f"{sheet.paper} Table {sheet.number}: {sheet.title}"
+    data = " and ".join(dict.fromkeys(source.data for source in sheet.sources))
+    return f"{sheet.paper} Table {sheet.number}: {sheet.title}, on {data}"
 
 
 def _grid(sheet: Sheet) -> list[list[str]]:
@@ -92,10 +93,10 @@ def _numbers(entry: Entry, metrics: list[str]) -> list[str]:
 
 
 def _notes(sheet: Sheet) -> list[str]:
-    data = " and ".join(f"{s.data} ({s.scenes} scored)" if s.scenes else s.data for s in sheet.sources)
+    counts = " and ".join(str(source.scenes) for source in sheet.sources if source.scenes)
     spread = "± is the standard deviation over seeds" if sheet.seeds[1:] else "one seed does not show training noise"
     seeds = f" Seeds: {', '.join(map(str, sheet.seeds))}; {spread}." if sheet.seeds else ""
-    notes = [f"Preset: {sheet.preset}. Data: {data}.{seeds}", *sheet.remarks]
+    notes = [f"Preset: {sheet.preset}." + f" Scenes scored: {counts}." * bool(counts) + seeds, *sheet.remarks]
     if any(line.reconstructed for line in sheet.lines):
         notes.append("† Reconstructed: this variant was never released, so the row rests on our reading of the paper.")
 

@@ -1,7 +1,6 @@
 """Reads predictions and ground truth in the ScanNet benchmark's text format."""
 
 import math
-import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,8 @@ from pyarrow import csv
 from .errors import InputError, reading
 from .overlaps import Overlaps, measure_overlaps
 from .predictions import Prediction
+
+BLANK_LINES = [blank * count for blank in " \t" for count in range(1, 17)]
 
 
 def read_submission(predictions: Path, truth: Path, class_ids: list[int]) -> dict[str, Overlaps]:
@@ -50,9 +51,9 @@ def _entries(listing: Path) -> dict[Path, tuple[float, float]]:
             if not line.strip():
                 continue
             try:
-                name, *values = re.fullmatch(r"(.+?)\s+(\S+)\s+(\S+)", line.strip()).groups()  # type: ignore[union-attr]
-                label, confidence = map(float, values)
-            except (AttributeError, ValueError):
+                name, label_text, confidence_text = line.strip().rsplit(maxsplit=2)
+                label, confidence = float(label_text), float(confidence_text)
+            except ValueError:
                 raise ValueError(f"line {number} is not 'mask-path class-id confidence'") from None
             path = listing.parent / name.replace("\\", "/")
             if not label.is_integer() or not math.isfinite(confidence):
@@ -67,13 +68,7 @@ def _entries(listing: Path) -> dict[Path, tuple[float, float]]:
 
 def _integers(path: Path) -> np.ndarray:
     """One whole number a line; `1.000e+00`, as NumPy saves it, counts."""
-    with reading(path, pa.ArrowException):
-        options = (
-            csv.ReadOptions(column_names=["value"]),
-            None,
-            csv.ConvertOptions(column_types={"value": pa.float64()}),
-        )
-        values = csv.read_csv(path, *options)["value"].cast(pa.int64())
-        if values.null_count:
-            raise ValueError("some values are not numbers")
-        return values.to_numpy()
+    convert = csv.ConvertOptions(column_types={"value": pa.float64()}, null_values=BLANK_LINES)
+    with reading(path, pa.ArrowException):  # Arrow is several times faster than NumPy here.
+        values = csv.read_csv(path, csv.ReadOptions(column_names=["value"]), convert_options=convert)["value"]
+        return values.drop_null().cast(pa.int64()).to_numpy()

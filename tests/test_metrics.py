@@ -90,7 +90,7 @@ def perfect(tmp_path):
     "edit",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
-        lambda text: "\n" + text.replace("\n", "\n\n"),
+        lambda text: "\n" + text.replace("\n", "\n\n  \n"),
         lambda text: text.replace(" ", " \t").replace("/", "\\").rstrip(),
         lambda text: text if "/" in text else text.replace("\n", ".000e+00\n"),
     ],

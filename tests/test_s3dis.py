@@ -38,7 +38,7 @@ def test_known_oddities_of_the_release(annotations, raw_offices, tmp_path):
     shutil.copy(annotations / "wall_1.txt", annotations / "wall_1 (1).txt")
     (annotations / ".DS_Store").write_bytes(b"\0")
     text = (annotations / "floor_1.txt").read_text()
-    (annotations / "floor_1.txt").write_bytes(("\ufeff" + text.replace("\n", ".000000\r\n\r\n")).encode())
+    (annotations / "floor_1.txt").write_bytes(("\ufeff" + text.replace("\n", ".000000 \r\n \r\n")).encode())
     (cloud, label, instance), clean = read_room(tmp_path, ROOM), read_room(raw_offices, ROOM)
     assert all(map(np.array_equal, (*cloud, label, instance), (*clean[0], *clean[1:])))
     (annotations / "stairs_1.txt").write_text("9 9 9 1 2 3\n")

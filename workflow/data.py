@@ -72,7 +72,7 @@ def _generated(name: DatasetName, data: Data) -> Dataset:
         rooms, split = data.offices, "area5"
         train = [f"Area_{(1, 2, 3, 4, 6)[n % 5]}_office_{n // 5 + 1}" for n in range(rooms.train)]
         splits = {"train": train, "val": [f"Area_5_office_{n + 1}" for n in range(rooms.val)]}
-    remark = "Generated rooms are neither ScanNet nor S3DIS: this is not a reproduction."
+    remark = "Generated rooms share only their file format with the paper's data: this is not a reproduction."
     return Dataset(name, split, "generated rooms", splits, [remark], rooms)
 
 

@@ -18,6 +18,7 @@ from .jobs import Graph
 from .publishing import View
 from .recipes import Recipes, method
 from .rows import Table
+from .scheduling import STAGES
 from .sheets import build_sheet
 
 RESULTS = Path("results")
@@ -71,6 +72,8 @@ class Plan:
     def _table(self, path: Path) -> View:
         if not re.fullmatch(r"[A-Za-z]\w*", path.stem, re.ASCII):
             raise InputError(f"{path}: a table's file name is its target, so use letters, digits and _")
+        if path.stem in (*self.models, *self.unavailable, *STAGES, "preflight", "all_ablations"):
+            raise InputError(f"{path}: a table's file name is its target, and {path.stem} is taken")
         sheet = build_sheet(path, read_yaml(Table, path), self.config, self.recipes, self.graph)
         entries = [entry for line in sheet.lines for entry in line.entries]
         results = list(dict.fromkeys(job for entry in entries for job in entry.results))

@@ -1,16 +1,14 @@
 """Reads raw S3DIS. A room is its annotation files joined, as in Mask3D."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import csv
 
 from ..errors import InputError, reading
 from ..mesh import MAX_POINTS, Mesh
 from .s3dis_layout import CLASSES, annotation_files, room_folder
 
-COLUMNS = ["x", "y", "z", "red", "green", "blue"]
 LABELS = {name: label for label, name in CLASSES.items()}
 LABELS["stairs"] = LABELS["clutter"]
 MAX_BYTES = 60 * MAX_POINTS
@@ -37,14 +35,10 @@ def _label(path: Path) -> int:
 
 def _points(path: Path) -> np.ndarray:
     """[N, 6] from rows of x y z r g b."""
-    with reading(path, pa.ArrowException):
-        table = csv.read_csv(
-            path,
-            csv.ReadOptions(column_names=COLUMNS, use_threads=False),  # One thread lets errors name their row.
-            csv.ParseOptions(delimiter=" "),
-            csv.ConvertOptions(column_types=dict.fromkeys(COLUMNS, pa.float32())),
-        )
-        points = np.stack([column.to_numpy() for column in table.columns], 1)
+    with reading(path, UserWarning), warnings.catch_warnings(action="error"):  # An empty file only warns.
+        points = np.loadtxt(path, np.float32, comments=None, ndmin=2, encoding="utf-8-sig")
+        if points.shape[1] != 6:
+            raise ValueError(f"its rows have {points.shape[1]} values, not x y z r g b")
         if not np.isfinite(points).all() or ((points[:, 3:] < 0) | (points[:, 3:] > 255)).any():
             raise ValueError("it holds a value that is not finite, or a colour outside 0 to 255")
         return points

@@ -23,9 +23,9 @@ def read_label_map(path: Path) -> dict[str, int]:
         header, *rows = ([cell.strip() for cell in row] for row in csv.reader(lines[start:], delimiter=separator))
         ids: dict[str, int] = {}
         for line, row in enumerate(rows, start + 2):
-            if not any(row):
-                continue
             entry = dict(zip(header, row))
+            if not entry.get("raw_category"):
+                continue
             if not re.fullmatch(r"\d+(\.0+)?", entry.get("nyu40id", "")):
                 raise ValueError(f"line {line} has no whole number in a nyu40id column")
             name, nyu40 = entry["raw_category"], int(float(entry["nyu40id"]))

@@ -4,8 +4,7 @@ Only a marker is declared as output: Snakemake deletes outputs before a job and 
 and weights and resume state must survive both.
 """
 
-# In rising priority: long jobs start first, and short ones fill the end of the run.
-STAGES = "layer_cost table score dbscan predict train encode pretrain costs trial prepare generate".split()
+from superseg.workflow.scheduling import STAGES
 
 for priority, stage in enumerate(STAGES):
 

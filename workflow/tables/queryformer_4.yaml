@@ -10,7 +10,7 @@ columns:
   cluster_layer: {setting: decoder.cluster_layer, in_setting: false}
   denoising: {setting: decoder.denoising, in_setting: false}
 notes:
-  - Both methods learn masks over superpoints, on S3DIS too, as in the paper.
+  - Both methods learn masks over superpoints, on S3DIS too, as in the paper. Mask3D's release has no such S3DIS recipe.
 rows:
   - name: Mask3D
     set: {queries: 100, dbscan: false, qim: false, cluster_layer: false, denoising: false}

@@ -1,0 +1,37 @@
+"""Splitting all of a scan's masks, against scikit-learn's DBSCAN as Mask3D calls it."""
+
+import time
+
+import numpy as np
+from pandas import factorize
+from sklearn.cluster import DBSCAN
+
+from superseg.pipeline.dbscan import Dbscan, split_masks
+from superseg.pipeline.samples import Sampler
+from superseg.pipeline.scene import Scene
+from superseg.pipeline.settings import DbscanSettings, InputSettings
+from superseg.pipeline.voxels import majority
+
+from .timing import Measurement, warm_seconds
+
+QUERIES = 100
+
+
+def measure(name: str, scene: Scene) -> Measurement:
+    """Each mask joins two of the scan's objects, the mistake that DBSCAN is there to undo."""
+    assert scene.instance is not None and scene.label is not None
+    sample, eps = Sampler(InputSettings(), [])(scene), DbscanSettings().eps
+    owner = majority(scene.superpoint, scene.instance, sample.tokens)
+    objects = np.random.default_rng(0).choice(np.unique(scene.instance[scene.label > 2]), (QUERIES, 2))
+    masks = (owner == objects[:, :1]) | (owner == objects[:, 1:])
+    seconds = warm_seconds(lambda: split_masks(masks, sample.xyz, sample.point_voxel, sample.point_token, eps))
+
+    xyz, voxel_masks = sample.xyz[sample.voxel_point], masks[:, sample.point_token[sample.voxel_point]]
+    voxel_masks = voxel_masks[voxel_masks.any(1)]
+    began = time.perf_counter()  # One round is enough for the peer, which takes seconds.
+    expected = [DBSCAN(eps=eps, min_samples=1, n_jobs=-1).fit_predict(xyz[mask]) for mask in voxel_masks]
+    peer_seconds = time.perf_counter() - began
+    cluster = Dbscan(xyz, eps)
+    for mask, labels in zip(voxel_masks, expected):
+        np.testing.assert_array_equal(factorize(cluster(mask)[mask])[0], factorize(labels)[0])
+    return Measurement("dbscan", f"{name}, {QUERIES} masks", seconds, "scikit-learn", peer_seconds)

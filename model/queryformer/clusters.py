@@ -27,28 +27,43 @@ class ClusterAttention(Attention):
         This takes one score for each key and head, where masked attention takes Q. A `present`
         [B, Q] query that owns nothing reads everything.
         """
-        scenes, count, width = queries.shape
-        q, k, v = (x.unflatten(-1, (self.heads, -1)) for x in (self.query(queries), self.key(keys), self.value(values)))
+        scenes, count, _ = queries.shape
+        q, k = (x.unflatten(-1, (self.heads, -1)) for x in (self.query(queries), self.key(keys)))
         # Padding belongs to one spare slot after all the queries.
         slots = scenes * count + 1
         slot = owner + count * torch.arange(scenes, device=owner.device)[:, None, None]
-        slot = slot.where(valid[:, None], slots - 1).flatten()
+        slot = slot.where(valid[:, None], slots - 1)
+        weights = _softmax_by_slot(_own_scores(q, k, slot), slot.flatten(), slots).view(*slot.shape, self.heads, 1)
 
-        owners = F.pad(q.flatten(0, 1) * q.shape[-1] ** -0.5, (0, 0, 0, 0, 0, 1)).index_select(0, slot)
-        scores = (owners.unflatten(0, owner.shape) * k[:, None]).sum(-1).flatten(0, 2).float()
-        per_head = slot[:, None].expand_as(scores)
-        peak = scores.new_full((slots, self.heads), -torch.inf).scatter_reduce_(0, per_head, scores.detach(), "amax")
-        weights = (scores - peak.index_select(0, slot)).exp()
-        totals = weights.new_zeros(slots, self.heads).scatter_add(0, per_head, weights)[:-1]
-        weighted = (weights.view(*owner.shape, self.heads, 1) * v[:, None]).reshape(-1, width)
-        sums = weighted.new_zeros(slots, width).scatter_add(0, slot[:, None].expand_as(weighted), weighted)[:-1]
-        mixed = (sums.view(-1, *q.shape[2:]) / totals.clamp(min=1)[..., None]).view(q.shape).to(q.dtype)
-
-        empty = (totals[:, 0] == 0).view(scenes, count) & present
-        if most := int(empty.sum(1).max()):
+        empty = (slot.flatten().bincount(minlength=slots)[:-1] == 0).view(scenes, count) & present
+        if not (most := int(empty.sum(1).max())):
+            del k  # It is as large as the values that come next.
+        v = self.value(values).unflatten(-1, (self.heads, -1))
+        mixed = _sum_by_slot((weights * v[:, None]).flatten(0, 2).flatten(1), slot.flatten(), slots)
+        mixed = mixed[:-1].view(q.shape).to(q.dtype)
+        if most:
             index = empty.byte().argsort(dim=1, descending=True, stable=True)[:, :most, None, None]
             index = index.expand(-1, -1, *q.shape[2:])
             some, k, v = (x.transpose(1, 2) for x in (q.gather(1, index), k, v))
             everything = F.scaled_dot_product_attention(some, k, v, valid[:, None, None]).transpose(1, 2)
             mixed = torch.where(empty[..., None, None], mixed.scatter(1, index, everything), mixed)
         return self.out(mixed.flatten(2))
+
+
+def _own_scores(q: Tensor, k: Tensor, slot: Tensor) -> Tensor:
+    """Each key [B, K, H, d] against the query [B, Q, H, d] in its slot [B, G, K], as [B * G * K, H]."""
+    padded = F.pad(q.flatten(0, 1) * q.shape[-1] ** -0.5, (0, 0, 0, 0, 0, 1))
+    owners = padded.index_select(0, slot.flatten()).unflatten(0, slot.shape)
+    products = owners * k[:, None] if torch.is_grad_enabled() else owners.mul_(k[:, None])
+    return products.sum(-1).flatten(0, 2).float()
+
+
+def _softmax_by_slot(scores: Tensor, slot: Tensor, slots: int) -> Tensor:
+    peak = scores.new_full((slots, scores.shape[1]), -torch.inf)
+    peak.scatter_reduce_(0, slot[:, None].expand_as(scores), scores.detach(), "amax")
+    weights = (scores - peak.index_select(0, slot)).exp()
+    return weights / _sum_by_slot(weights, slot, slots).index_select(0, slot)
+
+
+def _sum_by_slot(rows: Tensor, slot: Tensor, slots: int) -> Tensor:
+    return rows.new_zeros(slots, rows.shape[1]).scatter_add_(0, slot[:, None].expand_as(rows), rows)

@@ -79,11 +79,13 @@ class _Convolution(torch.autograd.Function):
 def _convolve(features: Tensor, weight: Tensor, rules: Rules) -> Tensor:
     padded = _fill_lanes(weight)
     out = allocate(rules.rows, padded.shape[2])
+    if out.shape[1] % 128 == 0:  # Rows so far apart would crowd into a few of the cache's sets.
+        padded = F.pad(padded, (0, 16))
     # Each thread takes a run of tiles with an equal share of the pairs.
     before_tile = rules.starts[:: len(weight)]
     runs = np.searchsorted(before_tile, np.linspace(0, before_tile[-1], torch.get_num_threads() + 1))
     launch(kernels.convolve, out, features, padded, rules.sources, rules.targets, rules.starts, TILE, runs)
-    return out if padded is weight else out[:, : weight.shape[2]].clone()
+    return out if out.shape[1] == weight.shape[2] else out[:, : weight.shape[2]].clone()
 
 
 def _fill_lanes(tensor: Tensor) -> Tensor:

@@ -45,6 +45,10 @@ def _emit_block(builder: Any, vectors: int, steps: Any, *pointers: Any) -> None:
     fma_type = ir.FunctionType(vector, [vector] * 3)
     fma = cgutils.get_or_insert_function(builder.module, fma_type, f"llvm.fmuladd.v{LANES}f32")
 
+    byte = ir.IntType(8).as_pointer()
+    prefetch_type = ir.FunctionType(ir.VoidType(), [byte, int32, int32, int32])
+    prefetch = cgutils.get_or_insert_function(builder.module, prefetch_type, "llvm.prefetch.p0")
+
     def shifted(base: Any, offsets: Any, index: Any) -> Any:
         return builder.gep(base, [builder.load(builder.gep(offsets, [index]))])
 
@@ -55,6 +59,9 @@ def _emit_block(builder: Any, vectors: int, steps: Any, *pointers: Any) -> None:
     sums = [[cgutils.alloca_once_value(builder, vector(None)) for _ in range(vectors)] for _ in inputs]
     with cgutils.for_range(builder, steps) as loop:
         rights = [builder.load(place, align=4) for place in row_of_vectors(shifted(b, b_steps, loop.index))]
+        # Rows come in rising order, so the next blocks' probably lie just past this one's last.
+        ahead = builder.gep(inputs[-1], [builder.add(steps, builder.mul(loop.index, loop.index.type(3 * ROWS)))])
+        builder.call(prefetch, [builder.bitcast(ahead, byte), int32(0), int32(3), int32(1)])
         for row, totals in zip(inputs, sums):
             scalar = builder.load(shifted(row, a_steps, loop.index))
             lane = builder.insert_element(vector(ir.Undefined), scalar, int32(0))
@@ -80,17 +87,17 @@ def _convolve_tile(
     out: np.ndarray, x: np.ndarray, weight: np.ndarray, sources: np.ndarray, targets: np.ndarray,
     starts: np.ndarray, first_row: int, rows: int,
 ) -> None:  # fmt: skip
-    offsets, inputs, outputs = weight.shape
+    (offsets, inputs, stride), outputs = weight.shape, out.shape[1]
     flat_out, flat_x, flat_weight = out.reshape(-1), x.reshape(-1), weight.reshape(-1)
     flat_out[first_row * outputs : (first_row + rows) * outputs] = 0  # Cleared here, it is then in cache.
     out_rows, x_rows = np.empty(ROWS, np.int64), np.empty(ROWS, np.int64)
     x_steps, weight_steps = np.empty(inputs, np.int64), np.empty(inputs, np.int64)
     for channel in range(inputs):
-        x_steps[channel], weight_steps[channel] = channel, channel * outputs
+        x_steps[channel], weight_steps[channel] = channel, channel * stride
     for offset in range(offsets):
         lane, end = 0, starts[offset + 1]
         while lane < outputs:
-            panel, vectors = flat_weight[offset * inputs * outputs + lane :], _panel_vectors(outputs - lane)
+            panel, vectors = flat_weight[offset * inputs * stride + lane :], _panel_vectors(outputs - lane)
             for first in range(starts[offset], end, ROWS):
                 for r in range(ROWS):
                     pair = min(first + r, end - 1)
@@ -104,7 +111,7 @@ def convolve(
     out: np.ndarray, x: np.ndarray, weight: np.ndarray, sources: np.ndarray, targets: np.ndarray,
     starts: np.ndarray, tile_rows: int, runs: np.ndarray,
 ) -> None:  # fmt: skip
-    """Writes x [V, in] times weight [K, in, out] to out [V', out], where LANES divides `out`."""
+    """Writes x [V, in] times weight [K, in, at least out] to out [V', out], where LANES divides `out`."""
     offsets = len(weight)
     for run in prange(len(runs) - 1):
         for tile in range(runs[run], runs[run + 1]):

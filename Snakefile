@@ -13,4 +13,4 @@ rule all_ablations:
     """Every ablation table, and the reference models."""
     default_target: True
     input:
-        lambda _: or_stop(plan.outputs, [*plan.tables, *plan.models, *plan.unavailable]),
+        lambda _: or_stop(plan.outputs, plan.ablations),

@@ -11,5 +11,9 @@ data:
   s3dis:
     folder:  # holds Area_1 to Area_6
 
+checkpoints:
+  spformer:  # the released weights, for `snakemake released`
+  sstnet:  # the backbone that the released model starts from, for the paper preset
+
 tracking:
   uri:  # an MLflow server; empty for results/mlflow.db

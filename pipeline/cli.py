@@ -73,6 +73,28 @@ def score(predictions: Path, gt: Path, output: Path | None) -> None:
     click.echo(f"Scored {len(scenes)} of the {len(list(gt.glob('*.txt')))} scenes in {gt}.")
 
 
+@main.command("import-checkpoint")
+@click.argument("checkpoint", type=FILE)
+@click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A new folder.")
+@click.option("--backbone", is_flag=True, help="Take only the U-Net, as from SSTNet's checkpoint.")
+@click.option("--heads", type=click.IntRange(1), default=8, show_default=True, help="The file does not say.")
+def import_checkpoint(checkpoint: Path, output: Path, backbone: bool, heads: int) -> None:
+    """Convert a checkpoint of the released SPFormer, without running any code in it."""
+    from superseg.model.settings import InferenceSettings
+
+    from .files import write_json
+    from .released import import_backbone, import_model
+
+    if any(output.glob("*.safetensors")):
+        raise InputError(f"{output}: it already holds weights")
+    if backbone:
+        import_backbone(checkpoint, output)
+    else:
+        import_model(checkpoint, output, heads)
+        write_json(output / "inference.json", InferenceSettings().model_dump())
+    click.echo(f"Wrote {output}.")
+
+
 @main.command()
 @click.argument("results", type=FOLDER, default="results")
 @click.option("--uri", envvar="MLFLOW_TRACKING_URI", help="An MLflow server [RESULTS/mlflow.db].")

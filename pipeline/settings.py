@@ -115,7 +115,7 @@ class PretrainingSettings(Schedule):
 
 
 class TrainingSettings(Schedule):
-    start: Literal["pretrained", "scratch"] = "pretrained"
+    start: Literal["pretrained", "sstnet", "scratch"] = "pretrained"
     # Above 0, the backbone is frozen, and the epochs cycle through this many augmented views of each scene.
     frozen_views: NonNegativeInt = 0
 

@@ -90,7 +90,7 @@ def test_mask3d_and_queryformer_follow_their_published_recipes(raw_rooms, raw_of
 
 def test_a_missing_dataset_stops_only_the_tables_that_need_it(raw_rooms):
     plan = on_scannet(raw_rooms)
-    assert plan.outputs(["spformer_5", "queryformer_5"]) and list(plan.unavailable) == ["queryformer_4"]
+    assert plan.outputs(["spformer_5", "queryformer_5"]) and list(plan.unavailable) == ["queryformer_4", "released"]
     with pytest.raises(InputError, match=r"set data.s3dis.folder .* without it: spformer_5"):
         plan.outputs(["queryformer_4"])
 

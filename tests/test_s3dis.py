@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from superseg.pipeline.cli import main
 from superseg.pipeline.cloud_superpoints import _normals, cloud_superpoints
-from superseg.pipeline.datasets.s3dis import read_room
+from superseg.pipeline.datasets import s3dis
 from superseg.pipeline.datasets.s3dis_layout import CLASSES, room_folder, room_names
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.mesh import write_mesh
@@ -19,6 +19,10 @@ from superseg.pipeline.settings import CloudSuperpointSettings
 from superseg.pipeline.voxels import majority
 
 ROOM = "Area_5_office_1"
+
+
+def read_room(root, name, report=pytest.fail):
+    return s3dis.read_room(root, name, report)
 
 
 @pytest.fixture
@@ -58,6 +62,29 @@ def test_known_oddities_of_the_release(annotations, raw_offices, tmp_path):
 def test_a_bad_file_is_named(name, text, annotations, tmp_path):
     (annotations / name).write_text(text)
     with pytest.raises(InputError, match=name):
+        read_room(tmp_path, ROOM)
+
+
+ROWS = b"1.5 -2.25 3.0 10 20 30\n22.350 -6.692 3.048 185 187 182.000\n4.5 5.5 -6.5 40 50 60\n"
+
+
+@pytest.mark.parametrize("byte", [0x00, 0x0C, 0x10, 0x1C, 0xFF])
+def test_a_stray_byte_anywhere_is_reported_and_never_changes_a_number(byte, tmp_path):
+    path, clean = tmp_path / "Area_1/a/Annotations/wall_1.txt", np.loadtxt(ROWS.splitlines(), np.float32).tolist()
+    path.parent.mkdir(parents=True)
+    for place in range(len(ROWS) - 1):
+        path.write_bytes(damaged := ROWS[:place] + bytes([byte]) + ROWS[place + 1 :])
+        cloud, line = read_room(tmp_path, "Area_1_a", (repairs := []).append)[0], ROWS[:place].count(b"\n")
+        expected = clean if ROWS[place] in b" \n" else clean[:line] + clean[line + 1 :]
+        assert np.hstack([cloud.xyz, cloud.rgb]).tolist() == expected
+        assert len(repairs) == 1 and repairs[0].startswith(f"{path}: line {line + 1}: ")
+        assert path.read_bytes() == damaged
+
+
+@pytest.mark.parametrize("text", [ROWS.decode().encode("utf-16"), ROWS + bytes(4096) + ROWS, b""], ids=range(3))
+def test_heavier_damage_stops_the_run(text, annotations, tmp_path):
+    (annotations / "wall_9.txt").write_bytes(text)
+    with pytest.raises(InputError, match=r"wall_9.txt: (over 20|it holds no points)"):
         read_room(tmp_path, ROOM)
 
 

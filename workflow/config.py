@@ -46,6 +46,12 @@ class Data(Section):
     score_training_scenes: bool = False
 
 
+class Checkpoints(Section):
+    spformer: Path | None = None
+    spformer_heads: PositiveInt = 8
+    sstnet: Path | None = None
+
+
 class Tracking(Section):
     enabled: bool = True
     uri: str | None = None
@@ -56,6 +62,7 @@ class Config(Section):
     preset: Literal["demo", "screen", "paper"] = "demo"
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)] = [1999]  # noqa: RUF012
     data: Data = Data()
+    checkpoints: Checkpoints = Checkpoints()
     tracking: Tracking = Tracking()
     overrides: dict[str, Any] = {}  # noqa: RUF012
     tables: list[Path] = []  # noqa: RUF012

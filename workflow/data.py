@@ -17,10 +17,11 @@ from .hashes import content_hashes
 
 SPLITS = ("train", "val")
 SUBSET = "These are not the official splits, so the figures are not comparable with the paper's."
+ON_PURPOSE = "To measure fit on purpose, set data.score_training_scenes."
 
 
 class NotConfigured(InputError):
-    """Stops only the targets that need this dataset."""
+    """Stops only the targets that need what is missing."""
 
 
 @dataclass(frozen=True)
@@ -90,12 +91,10 @@ def _scannet(data: Data, folder: Path, memo: Path) -> Dataset:
         description, remarks = f"ScanNet v2 subset ({len(splits['train'])} training scans)", [SUBSET]
     if seen := _seen_in_training(splits, {name: hashes[scan_files(folder, name)[0]] for name in names}):
         if not data.score_training_scenes:
-            raise InputError(
-                f"These validation scans show rooms that are also trained on: {_some(seen)}. "
-                "To measure fit on purpose, set data.score_training_scenes."
-            )
+            raise InputError(f"These validation scans show rooms that are also trained on: {_some(seen)}. {ON_PURPOSE}")
         description += " scored on training rooms"
-        remarks.append("Scored rooms were trained on: the figures measure fit, not generalisation.")
+    if data.score_training_scenes:
+        remarks.append("Scored rooms may have been trained on: the figures measure fit, not generalisation.")
     return Dataset("scannet", "val", description, splits, remarks, None, folder, hashes)
 
 
@@ -112,6 +111,17 @@ def _s3dis(data: Data, folder: Path, memo: Path) -> Dataset:
         remarks.append(f"Area {area} is scored, but the published values are for Area 5.")
     hashes = content_hashes(raw_files("s3dis", folder, names), memo)
     return Dataset("s3dis", f"area{area}", description, splits, remarks, None, folder, hashes)
+
+
+def check_unseen_by_released_weights(dataset: Dataset, data: Data, checkpoint: Path) -> None:
+    """Those were trained on ScanNet's official training split, whatever the user's lists say."""
+    trained = {room_of(name) for name in read_names(HERE / "splits" / "scannetv2_train.txt")}
+    if (
+        seen := [name for name in dataset.splits["val"] if room_of(name) in trained]
+    ) and not data.score_training_scenes:
+        raise InputError(
+            f"{checkpoint} was trained on the rooms of these validation scans: {_some(seen)}. {ON_PURPOSE}"
+        )
 
 
 def read_names(path: Path) -> list[str]:

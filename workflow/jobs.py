@@ -7,12 +7,14 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from superseg.pipeline.errors import InputError, reading
 from superseg.pipeline.hardware import visible_gpus
 from superseg.pipeline.settings import QueryFormerRecipe, Recipe
 from superseg.pipeline.store import Job
 
 from .config import Config, DatasetName, Preset
-from .data import Dataset, find_dataset
+from .data import Dataset, NotConfigured, check_unseen_by_released_weights, find_dataset
+from .hashes import content_hashes
 from .sources import stage_digest
 
 SHARD_SIZE = 100
@@ -34,10 +36,8 @@ class Graph:
         self._datasets: dict[str, Dataset] = {}
         self._shards: dict[object, list[str]] = {}
 
-    def add(
-        self, stage: str, label: str, settings: dict[str, Any], raw_folder: Path | None = None, **inputs: Any
-    ) -> str:
-        paths = {"raw": str(raw_folder)} if raw_folder else {}
+    def add(self, stage: str, label: str, settings: dict[str, Any], raw_path: Path | None = None, **inputs: Any) -> str:
+        paths = {"raw": str(raw_path)} if raw_path else {}
         job = Job(stage, to_jsonable_python(settings), inputs, stage_digest(stage), label, paths)
         return self.jobs.setdefault(job.id, job).id
 
@@ -68,7 +68,25 @@ class Graph:
 
     def _result(self, recipe: Recipe, dataset: Dataset, seed: int, label: str) -> Result:
         """Only the jobs after the training see the validation scenes."""
-        train, scored = self._train(recipe, dataset, seed, label), self.scenes(dataset, "val", recipe)
+        return self._scored(self._train(recipe, dataset, seed, label), recipe, dataset, label)
+
+    def released(self, recipe: Recipe, dataset: Dataset) -> Result:
+        """The released SPFormer's weights, scored as a training's would be."""
+        checkpoints = self.config.checkpoints
+        if not checkpoints.spformer:
+            raise NotConfigured("Set checkpoints.spformer to the released SPFormer checkpoint.")
+        model = self._convert(checkpoints.spformer, dataset, {"heads": checkpoints.spformer_heads})
+        return self._scored(model, recipe, dataset, "released")
+
+    def _convert(self, path: Path, dataset: Dataset, settings: dict[str, Any]) -> str:
+        path = path.expanduser()
+        check_unseen_by_released_weights(dataset, self.config.data, path)
+        with reading(path):
+            raw = content_hashes([path], self.store / "checkpoint-hashes.json")[path]
+        return self.add("convert", path.name, settings | {"raw": raw}, path)
+
+    def _scored(self, train: str, recipe: Recipe, dataset: Dataset, label: str) -> Result:
+        scored = self.scenes(dataset, "val", recipe)
         final = predict = self.add("predict", label, _sections(recipe, "inference"), model=[train], scenes=scored)
         if recipe.dbscan.enabled:
             settings = _sections(recipe, "input", "inference") | {"class_ids": list(dataset.classes)}
@@ -82,7 +100,11 @@ class Graph:
         scenes, name = self.scenes(dataset, "train", recipe), f"{recipe.backbone.kind} on {dataset.title}"
         shared = {"class_ids": list(dataset.classes), **_sections(recipe, "input", "augmentation", "backbone")}
         backbone, views = [], []
-        if recipe.training.start == "pretrained":
+        if recipe.training.start == "sstnet":
+            if not self.config.checkpoints.sstnet or isinstance(recipe, QueryFormerRecipe):
+                raise InputError("training.start: sstnet is for SPFormer, and needs checkpoints.sstnet")
+            backbone = [self._convert(self.config.checkpoints.sstnet, dataset, _sections(recipe, "backbone"))]
+        elif recipe.training.start == "pretrained":
             backbone = [self.add("pretrain", name, shared | _sections(recipe, "pretraining"), scenes=scenes)]
             self._trial(backbone[0], recipe, dataset)
         # Features for every voxel are too large to keep, so such rows recompute them.

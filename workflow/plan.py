@@ -10,6 +10,7 @@ from typing import Any, get_args
 import orjson
 
 from superseg.pipeline.errors import InputError
+from superseg.pipeline.sheet import Sheet
 from superseg.pipeline.store import DONE, RECORD
 
 from .config import HERE, Config, DatasetName, Family, Preset, read_yaml, validated
@@ -19,7 +20,7 @@ from .publishing import View
 from .recipes import Recipes, method
 from .rows import Table
 from .scheduling import STAGES
-from .sheets import build_sheet
+from .sheets import build_sheet, released_sheet
 
 RESULTS = Path("results")
 STORE = RESULTS / "store"
@@ -29,12 +30,12 @@ class Plan:
     def __init__(self, values: dict[str, Any]) -> None:
         self.config = validated(Config, values, "config")
         self.preset = read_yaml(Preset, HERE / "presets" / f"{self.config.preset}.yaml")
-        self.recipes = Recipes(self.preset, self.config.overrides)
+        self.recipes = Recipes(self.preset, self.config.overrides, bool(self.config.checkpoints.sstnet))
         self.graph = Graph(self.config, self.preset, STORE)
         self.folder = RESULTS / self.config.preset
         self.models: dict[str, View] = {}
         self.tables: dict[str, View] = {}
-        self.unavailable: dict[str, str] = {}  # targets whose dataset is not configured, and what to do
+        self.unavailable: dict[str, str] = {}  # targets whose input is not configured, and what to do
 
         for family in get_args(Family):
             for dataset in get_args(DatasetName):
@@ -49,6 +50,10 @@ class Plan:
         for name, path in {path.stem: path for path in paths}.items():
             with self._needing_data(name):
                 self.tables[name] = self._table(path)
+
+        self.audits: dict[str, View] = {}
+        with self._needing_data("released"):
+            self.audits["released"] = self._published(released_sheet(self.config, self.recipes, self.graph))
 
         if not (trials := self.graph.trials):
             raise InputError(next(iter(self.unavailable.values())))
@@ -72,14 +77,20 @@ class Plan:
     def _table(self, path: Path) -> View:
         if not re.fullmatch(r"[A-Za-z]\w*", path.stem, re.ASCII):
             raise InputError(f"{path}: a table's file name is its target, so use letters, digits and _")
-        if path.stem in (*self.models, *self.unavailable, *STAGES, "preflight", "all_ablations"):
+        if path.stem in (*self.models, *self.unavailable, *STAGES, "preflight", "released", "all_ablations"):
             raise InputError(f"{path}: a table's file name is its target, and {path.stem} is taken")
-        sheet = build_sheet(path, read_yaml(Table, path), self.config, self.recipes, self.graph)
+        return self._published(build_sheet(path, read_yaml(Table, path), self.config, self.recipes, self.graph))
+
+    def _published(self, sheet: Sheet) -> View:
         entries = [entry for line in sheet.lines for entry in line.entries]
         results = list(dict.fromkeys(job for entry in entries for job in entry.results))
         trainings = list(dict.fromkeys(job for entry in entries for job in entry.trainings))
-        job = self.graph.add("table", path.stem, {"sheet": sheet}, results=results, trainings=trainings)
-        return View(STORE, self.folder / "tables", [f"{job}/{path.stem}.{kind}" for kind in ("md", "csv", "tex")])
+        job = self.graph.add("table", sheet.stem, {"sheet": sheet}, results=results, trainings=trainings)
+        return View(STORE, self.folder / "tables", [f"{job}/{sheet.stem}.{kind}" for kind in ("md", "csv", "tex")])
+
+    @property
+    def ablations(self) -> list[str]:
+        return [target for target in (*self.tables, *self.models, *self.unavailable) if target != "released"]
 
     def outputs(self, targets: list[str]) -> list[str]:
         """The files of these tables and models."""

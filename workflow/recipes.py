@@ -19,7 +19,6 @@ SCOPES = {*get_args(Family), *get_args(DatasetName)}
 class Method(Settings):
     models: dict[str, dict[str, Any]]  # the reference models, as changes
     published: dict[str, Any] = Field(default_factory=dict)
-    borrowed_backbone: str | None = None
 
 
 @cache
@@ -38,20 +37,22 @@ class Resolved:
 class Recipes:
     preset: Preset
     overrides: dict[str, Any]
+    has_sstnet: bool = False
 
     def resolve(self, family: Family, dataset: DatasetName, changes: dict[str, Any], source: object) -> Resolved:
         base, preset, user = (
             _in_scope(layer, family, dataset)
             for layer in (method(family).published, self.preset.overrides, self.overrides)
         )
-        ours = validated(RECIPES[family], nest(base | preset | user | flatten(changes)), source)
+        stand_in = {"training.start": "pretrained"} if family == "spformer" and not self.has_sstnet else {}
+        ours = validated(RECIPES[family], nest(base | stand_in | preset | user | flatten(changes)), source)
         published = validated(RECIPES[family], nest(base | flatten(changes)), source)
         scale, decoder = self.preset.query_scale.get(family, 1), ours.decoder
         counts: dict[str, Any] = {"queries": max(1, round(decoder.queries * scale))}
         if decoder.kind == "queryformer":
             counts["seeds"] = tuple(max(1, round(seeds * scale)) for seeds in decoder.seeds)
         ours = ours.model_copy(update={"decoder": decoder.model_copy(update=counts)})
-        return Resolved(ours, published, _departures(ours, published, family, dataset))
+        return Resolved(ours, published, _departures(ours, published, dataset))
 
 
 def _in_scope(layer: dict[str, Any], family: str, dataset: str) -> dict[str, Any]:
@@ -75,10 +76,10 @@ def _keys(family: str) -> set[str]:
     return set(flatten(RECIPES[family].model_validate({}).model_dump()))
 
 
-def _departures(recipe: Recipe, published: Recipe, family: str, dataset: str) -> list[str]:
+def _departures(recipe: Recipe, published: Recipe, dataset: str) -> list[str]:
     ours, theirs, found = flatten(recipe.model_dump()), flatten(published.model_dump()), []
     if recipe.training.start == "pretrained":
-        instead = f", not {borrowed}'s weights" if (borrowed := method(family).borrowed_backbone) else ""
+        instead = ", not SSTNet's weights" if published.training.start == "sstnet" else ""
         found.append(f"backbone from semantic and {recipe.pretraining.target} pretraining{instead}")
     if dataset == "s3dis":
         found.append("our own superpoints, since the paper's were not released")

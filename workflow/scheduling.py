@@ -9,7 +9,7 @@ from .config import Preset
 # In rising priority: long jobs start first, and short ones fill the end of the run.
 STAGES = (
     "layer_cost", "table", "score", "dbscan", "predict", "train", "encode", "pretrain", "costs", "trial", "prepare",
-    "generate",
+    "generate", "convert",
 )  # fmt: skip
 LOADER_THREADS = 4  # beside a GPU
 

@@ -8,6 +8,7 @@ from superseg.pipeline.flatten import flatten
 from superseg.pipeline.sheet import TICK, Entry, Line, Sheet, Source
 
 from .config import Config
+from .data import Dataset
 from .jobs import Graph
 from .recipes import Recipes, Resolved, as_text
 from .rows import Row, Table
@@ -51,9 +52,6 @@ def build_sheet(path: Path, table: Table, config: Config, recipes: Recipes, grap
         lines.append(line)
 
     headings = [column.heading for column in table.columns.values() if column.heading]
-    sources = [
-        Source(dataset=d.title, split=d.split, data=d.description, scenes=len(d.splits["val"])) for d in datasets
-    ]
     synthetic = Source(dataset="unstated", split="unstated", data="random features", scenes=0)
     remarks = [*dict.fromkeys(remark for dataset in datasets for remark in dataset.remarks), *table.notes]
     if any("→" in cell for line in lines for cell in line.cells):
@@ -65,12 +63,37 @@ def build_sheet(path: Path, table: Table, config: Config, recipes: Recipes, grap
         title=table.title,
         headings=["Method"] * named + headings + ["Other settings"] * has_others,
         metrics=table.shown_metrics,
-        sources=sources or [synthetic],
+        sources=[*map(_source, datasets)] or [synthetic],
         lines=lines,
         preset=config.preset,
         seeds=config.seeds if datasets else [],
         remarks=remarks,
     )
+
+
+def released_sheet(config: Config, recipes: Recipes, graph: Graph) -> Sheet:
+    """The released weights under the published settings, which no preset or override changes."""
+    dataset, published = graph.dataset("scannet"), {"mAP": 56.3, "AP50": 73.9, "AP25": 82.9}
+    result = graph.released(recipes.resolve("spformer", "scannet", {}, "released").published, dataset)
+    entry = Entry(results=[result.score], published=published)
+    return Sheet(
+        stem="released",
+        paper="SPFormer",
+        number=2,
+        title="The released weights",
+        headings=["Method"],
+        metrics=list(published),
+        sources=[_source(dataset)],
+        lines=[Line(name="SPFormer", setting="default", cells=["SPFormer"], reconstructed=False, entries=[entry])],
+        preset=config.preset,
+        seeds=[],
+        remarks=dataset.remarks,
+    )
+
+
+def _source(dataset: Dataset) -> Source:
+    scenes = len(dataset.splits["val"])
+    return Source(dataset=dataset.title, split=dataset.split, data=dataset.description, scenes=scenes)
 
 
 def _gain_line(table: Table, row: Row, before: Line, after: Line) -> Line:

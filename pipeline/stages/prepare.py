@@ -1,5 +1,6 @@
 """Turns a shard of raw scans into Parquet files with superpoints."""
 
+import logging
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -22,11 +23,20 @@ def run(
     """`raw` is the planner's hash of the user's files; generated rooms come from an input job instead."""
     root = Path(work.job.paths["raw"]) if raw else work.inputs("raw")[0]
     settings: PartitionSettings
+
+    def report(repair: str) -> None:
+        logging.warning(repair)
+        work.facts.setdefault("repairs", []).append(repair)
+
     if dataset == "scannet":
         read = partial(read_scan, root, label_map=read_label_map(root / LABEL_MAP))
         settings, labels = MeshSuperpointSettings(**superpoints), "NYU40"
     else:
-        read, settings, labels = partial(read_room, root), CloudSuperpointSettings(**superpoints), "S3DIS, from 1"
+        read, settings, labels = (
+            partial(read_room, root, report=report),
+            CloudSuperpointSettings(**superpoints),
+            "S3DIS, from 1",
+        )
 
     points, segments = {}, 0
     for name in names:

@@ -1,4 +1,5 @@
 # The defaults in model/settings.py and pipeline/settings.py are SPFormer's.
 models:
   spformer: {}
-borrowed_backbone: SSTNet
+published:
+  training.start: sstnet  # Our own pretraining stands in unless checkpoints.sstnet is set.

@@ -7,7 +7,7 @@ overrides:
   input.voxel_size: 0.12
   decoder: {width: 64, heads: 4, hidden: 128}
   pretraining: {target: centre, epochs: 6, learning_rate: 1.0e-2, decay: one_cycle}
-  training: {frozen_views: 3, epochs: 6, learning_rate: 3.0e-3, decay: one_cycle, clip_norm: 5}
+  training: {start: pretrained, frozen_views: 3, epochs: 6, learning_rate: 3.0e-3, decay: one_cycle, clip_norm: 5}
   spformer:
     augmentation: {jitter: 0.03, elastic: [[0.4, 1.0]]}
     backbone: {widths: [32, 32, 64, 64], blocks: 1}
@@ -22,7 +22,7 @@ overrides:
       up_widths: [64, 32, 32, 32]
       up_blocks: [1, 1, 1, 1]
     decoder.sampled_keys: [32, 64, 96, 128]
-    training: {start: pretrained, batch_size: 4, frozen_views: 2, epochs: 8, learning_rate: 2.5e-3}
+    training: {batch_size: 4, frozen_views: 2, epochs: 8, learning_rate: 2.5e-3}
     s3dis:
       superpoints.cloud.min_points: 20
       input.voxel_size: 0.14

@@ -52,7 +52,7 @@ onstart:
 
 onsuccess:
     follower.stop()
-    for view in plan.tables.values():
+    for view in (plan.tables | plan.audits).values():
         if all(Path(path).exists() for path in view.outputs):
             print(Path(view.copies[0]).read_text("utf-8"))
 

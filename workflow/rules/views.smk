@@ -1,6 +1,6 @@
 """A target for each table, each reference model and the preflight: copies them out of the store."""
 
-for target, view in (plan.tables | plan.models | {"preflight": plan.preflight}).items():
+for target, view in (plan.tables | plan.audits | plan.models | {"preflight": plan.preflight}).items():
 
     rule:
         name:

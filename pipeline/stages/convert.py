@@ -1,0 +1,23 @@
+"""Imports a released checkpoint."""
+
+from pathlib import Path
+
+from superseg.model.settings import UNetSettings
+
+from ..errors import InputError
+from ..files import file_hash
+from ..released import import_backbone, import_model
+from ..store import Work
+
+
+def run(work: Work, raw: str, heads: int | None = None, backbone: UNetSettings | None = None) -> dict[str, float]:
+    """The whole model, given its `heads`; or only a backbone, which must have the given sizes."""
+    source = Path(work.job.paths["raw"])
+    if file_hash(source) != raw:
+        raise InputError(f"{source}: it changed after this run was planned. Run the command again.")
+    if heads:
+        import_model(source, work.folder, heads)
+    elif (found := import_backbone(source, work.folder)) != backbone:
+        raise InputError(f"{source}: its backbone has {found}, but the recipe's has {backbone}")
+    work.facts["raw_files"] = {source.name: raw}
+    return {}

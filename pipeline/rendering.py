@@ -55,12 +55,22 @@ def markdown(sheet: Sheet) -> str:
 def latex(sheet: Sheet) -> str:
     """A float that needs no package."""
     escape = str.maketrans(LATEX)
-    headings, *rows = (" & ".join(cell.translate(escape) for cell in row) + r" \\" for row in _grid(sheet))
-    columns = "|".join(["c" * len(sheet.headings), *["r" * len(sheet.metrics)] * 2 * len(sheet.sources)])
+    names, width = [HEADINGS.get(metric, metric) for metric in sheet.metrics], len(sheet.metrics)
+    groups = [
+        f"{s.dataset}, {side}" if sheet.sources[1:] else side for s in sheet.sources for side in ("Ours", "Paper")
+    ]
+    spans = [""] * len(sheet.headings) + [rf"\multicolumn{{{width}}}{{|c}}{{{group}}}" for group in groups]
+    cells = [sheet.headings + names * len(groups), *_grid(sheet)[1:]]
+    headings, *rows = (" & ".join(cell.translate(escape) for cell in row) + r" \\" for row in cells)
     lines = [
-        *(r"\begin{table}", r"\centering\small", rf"\caption{{{_caption(sheet).translate(escape)}}}"),
-        *(rf"\begin{{tabular}}{{{columns}}}", r"\hline", headings, r"\hline", *rows, r"\hline", r"\end{tabular}"),
-        *(rf"\par\smallskip{{\footnotesize {' '.join(_notes(sheet)).translate(escape)}}}", r"\end{table}"),
+        r"\begin{table*}",
+        r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{_caption(sheet).translate(escape)}}}",
+        rf"\begin{{tabular}}{{{'|'.join(['c' * len(sheet.headings), *['r' * width] * len(groups)])}}}",
+        *(r"\hline", " & ".join(spans) + r" \\", headings, r"\hline", *rows, r"\hline"),
+        r"\end{tabular}",
+        rf"\par\smallskip\raggedright {' '.join(_notes(sheet)).translate(escape)}",
+        r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"
 

@@ -11,8 +11,8 @@ from superseg.pipeline.errors import InputError
 from superseg.pipeline.flatten import flatten
 from superseg.workflow import sources
 from superseg.workflow.config import HERE, Preset
-from superseg.workflow.data import read_names
 from superseg.workflow.plan import Plan
+from superseg.workflow.scene_lists import read_names
 from superseg.workflow.scheduling import Machine
 
 NAMES = [f"scene{number:04}_00" for number in range(6)]
@@ -50,7 +50,9 @@ def test_rows_share_30_trainings_and_three_backbones():
 
 
 def test_mask3d_and_queryformer_follow_their_published_recipes(raw_rooms, raw_offices):
-    plan = on_scannet(raw_rooms, s3dis={"folder": raw_offices})
+    with pytest.raises(InputError, match=r"lacks \d+ rooms: Area_1_WC_1, .* data.s3dis.subset"):
+        on_scannet(raw_rooms, s3dis={"folder": raw_offices})
+    plan = on_scannet(raw_rooms, s3dis={"folder": raw_offices, "subset": True})
     jobs = {(job.stage, job.label): flatten(job.settings) for job in plan.graph.jobs.values()}
     shared = {
         "input": {"voxel_size": 0.02, "voxel_features": "first", "coordinates": False},
@@ -252,7 +254,7 @@ def test_scoring_a_training_room_must_be_asked_for_and_is_labelled(leak, raw_roo
         ({"overrides": {"queryformer.decoder.queries": 300}}, "nor fall below queries"),
         ({"seeds": [1, 1]}, "listed twice"),
         ({"data": {"scannet": {"folder": "x"}}}, "screen or paper"),
-        ({"preset": "paper"}, "set data.scannet.folder"),
+        ({"preset": "Paper"}, "set data.scannet.folder"),
         ({"preset": "screen", "data": {"scannet": {"folder": "x"}}}, "lacks 4540 files: .*scene0000_00"),
     ],
 )

@@ -36,6 +36,7 @@ class ScanNet(Section):
 class S3dis(Section):
     folder: Path | None = None
     test_area: Annotated[int, Field(ge=1, le=6)] = 5
+    subset: bool = False  # whether some of the 272 rooms may be missing
 
 
 class Data(Section):
@@ -66,6 +67,11 @@ class Config(Section):
     tracking: Tracking = Tracking()
     overrides: dict[str, Any] = {}  # noqa: RUF012
     tables: list[Path] = []  # noqa: RUF012
+
+    @field_validator("preset", mode="before")
+    @classmethod
+    def _any_case(cls, preset: object) -> object:
+        return preset.lower() if isinstance(preset, str) else preset
 
     @field_validator("seeds")
     @classmethod

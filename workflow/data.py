@@ -1,19 +1,18 @@
 """Which scenes a run uses, and what identifies their contents."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from superseg.pipeline.datasets import s3dis_layout, scannet_layout
 from superseg.pipeline.datasets.raw import raw_files
 from superseg.pipeline.datasets.scannet_layout import LABEL_MAP, room_of, scan_files
-from superseg.pipeline.errors import InputError, reading
+from superseg.pipeline.errors import InputError
 from superseg.pipeline.files import value_hash
 from superseg.pipeline.settings import RoomSettings
 
-from .config import HERE, Config, Data, DatasetName, Preset, S3dis, ScanNet
+from .config import Config, Data, DatasetName, Preset, S3dis, ScanNet
 from .hashes import content_hashes
+from .scene_lists import given_names, official, some
 
 SPLITS = ("train", "val")
 SUBSET = "These are not the official splits, so the figures are not comparable with the paper's."
@@ -78,20 +77,21 @@ def _generated(name: DatasetName, data: Data) -> Dataset:
 
 
 def _scannet(data: Data, folder: Path, memo: Path) -> Dataset:
-    official = {split: read_names(HERE / "splits" / f"scannetv2_{split}.txt") for split in SPLITS}
-    splits = {split: _names(getattr(data.scannet, split), split) or official[split] for split in SPLITS}
+    standard = {split: official(f"scannetv2_{split}") for split in SPLITS}
+    given = {split: getattr(data.scannet, split) for split in SPLITS}
+    splits = standard | {k: given_names(names, f"data.scannet.{k}") for k, names in given.items() if names is not None}
     names = sorted({*splits["train"], *splits["val"]})
     files = raw_files("scannet", folder, names)
     if missing := [str(path.relative_to(folder)) for path in files if not path.is_file()]:
-        raise InputError(f"{folder} lacks {len(missing)} files: {_some(missing)}")
+        raise InputError(f"{folder} lacks {len(missing)} files: {some(missing)}")
     hashes = content_hashes(files, memo)
 
     description, remarks = "ScanNet v2", []
-    if splits != official:
+    if splits != standard:
         description, remarks = f"ScanNet v2 subset ({len(splits['train'])} training scans)", [SUBSET]
     if seen := _seen_in_training(splits, {name: hashes[scan_files(folder, name)[0]] for name in names}):
         if not data.score_training_scenes:
-            raise InputError(f"These validation scans show rooms that are also trained on: {_some(seen)}. {ON_PURPOSE}")
+            raise InputError(f"These validation scans show rooms that are also trained on: {some(seen)}. {ON_PURPOSE}")
         description += " scored on training rooms"
     if data.score_training_scenes:
         remarks.append("Scored rooms may have been trained on: the figures measure fit, not generalisation.")
@@ -105,7 +105,9 @@ def _s3dis(data: Data, folder: Path, memo: Path) -> Dataset:
     if not all(splits.values()):
         raise InputError(f"{folder} must hold rooms in Area_{area} and in at least one other area.")
     description, remarks = "S3DIS", []
-    if names != read_names(HERE / "splits" / "s3dis_rooms.txt"):
+    if (missing := sorted(set(official("s3dis_rooms")) - set(names))) and not data.s3dis.subset:
+        raise InputError(f"{folder} lacks {len(missing)} rooms: {some(missing)}. To go on, set data.s3dis.subset.")
+    if names != official("s3dis_rooms"):
         description, remarks = f"S3DIS subset ({len(splits['train'])} training rooms)", [SUBSET]
     if area != 5:
         remarks.append(f"Area {area} is scored, but the published values are for Area 5.")
@@ -115,43 +117,13 @@ def _s3dis(data: Data, folder: Path, memo: Path) -> Dataset:
 
 def check_unseen_by_released_weights(dataset: Dataset, data: Data, checkpoint: Path) -> None:
     """Those were trained on ScanNet's official training split, whatever the user's lists say."""
-    trained = {room_of(name) for name in read_names(HERE / "splits" / "scannetv2_train.txt")}
-    if (
-        seen := [name for name in dataset.splits["val"] if room_of(name) in trained]
-    ) and not data.score_training_scenes:
-        raise InputError(
-            f"{checkpoint} was trained on the rooms of these validation scans: {_some(seen)}. {ON_PURPOSE}"
-        )
-
-
-def read_names(path: Path) -> list[str]:
-    """Scene names, sorted so that their order in the file changes nothing."""
-    with reading(path):
-        lines = (line.partition("#")[0] for line in path.expanduser().read_text("utf-8-sig").splitlines())
-        return _checked([name for line in lines for name in re.findall(r"[^\s,;\"']+", line)], path)
-
-
-def _names(given: Path | list[str] | None, split: str) -> list[str] | None:
-    if given is None:
-        return None
-    return read_names(given) if isinstance(given, Path) else _checked(given, f"data.scannet.{split}")
-
-
-def _checked(names: list[str], source: object) -> list[str]:
-    if not names:
-        raise InputError(f"{source}: no scene names")
-    if odd := [name for name in names if not re.fullmatch(r"[^./\\\0][^/\\\0]{0,150}", name)]:
-        raise InputError(f"{source}: not a scene name: {_some([ascii(name) for name in odd])}")
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{source}: listed twice: {_some(repeated)}")
-    return sorted(names)
+    trained = {room_of(name) for name in official("scannetv2_train")}
+    seen = [name for name in dataset.splits["val"] if room_of(name) in trained]
+    if seen and not data.score_training_scenes:
+        raise InputError(f"{checkpoint} was trained on the rooms of these validation scans: {some(seen)}. {ON_PURPOSE}")
 
 
 def _seen_in_training(splits: dict[str, list[str]], meshes: dict[str, str]) -> list[str]:
     """Validation scans that are a training scan, a copy of one, or another scan of its room."""
     rooms, copies = {room_of(name) for name in splits["train"]}, {meshes[name] for name in splits["train"]}
     return [name for name in splits["val"] if room_of(name) in rooms or meshes[name] in copies]
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")

@@ -43,11 +43,8 @@ class Plan:
             for name, changes in method(family).models.items():
                 with self._needing_data(name):
                     self.models[name] = self._model(name, family, changes)
-        paths = [
-            *sorted((HERE / "tables").glob("*.yaml"), key=lambda p: ("spformer" not in p.stem, p)),
-            *self.config.tables,
-        ]
-        for name, path in {path.stem: path for path in paths}.items():
+        built_in = sorted(HERE.glob("tables/*.yaml"), key=lambda path: ("spformer" not in path.stem, path))
+        for name, path in {path.stem: path for path in (*built_in, *self.config.tables)}.items():
             with self._needing_data(name):
                 self.tables[name] = self._table(path)
 

@@ -75,7 +75,8 @@ def test_every_variant_learns_something_else_and_records_hold_true_hashes(finish
     assert len({record["metrics"]["final_loss"] for record in trainings}) == 29
     for record in finished.records():
         folder = finished.folder / "results/store" / record["id"]
-        assert record["outputs"] and all(file_hash(folder / name) == h for name, h in record["outputs"].items())
+        assert record["outputs"] or record["stage"] == "layer_cost"  # Its figures are all in the record.
+        assert all(file_hash(folder / name) == h for name, h in record["outputs"].items())
 
 
 @shares_the_run

@@ -43,9 +43,9 @@ def count_flops(forward: Callable[[], object]) -> int:
     """Matrix products, and the elementwise products and sums that attention over clusters has in their place."""
     aten = torch.ops.aten
     elementwise = {
-        aten.mul: lambda *_, out_shape, **__: prod(out_shape),
+        **dict.fromkeys((aten.mul, aten.mul_), lambda *_, out_shape, **__: prod(out_shape)),
         aten.sum: lambda shape, *_, **__: prod(shape),
-        aten.scatter_add: lambda _, __, index, *___, **____: prod(index),
+        aten.scatter_add_: lambda _, __, index, *___, **____: prod(index),
     }
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False, custom_mapping=elementwise) as counter:
         forward()

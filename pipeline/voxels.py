@@ -8,9 +8,10 @@ from .errors import InputError
 
 def voxelize(position: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """[N, 3] positions in voxel units to sorted [V, 3] coordinates, each point's voxel, each voxel's first point."""
-    if np.ptp(bounds(position), axis=0).max() >= 2**20:
+    low, high = bounds(position)
+    if (high - low).max() >= 2**20:
         raise InputError(f"it spans more than {2**20:,} grid cells: are its units metres?")
-    keys = _voxel_keys(position, bounds(position)[0])
+    keys = _voxel_keys(position, low)
     return _number_voxels(keys, np.argsort(keys))
 
 

@@ -1,6 +1,8 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
@@ -66,3 +68,14 @@ def spconv_grid():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(library.ops, "get_current_stream", lambda: 0)
         yield lambda coords: SpconvGrid.from_coords(coords, library)
+
+
+@pytest.fixture(scope="session")
+def odd_scenes(scenes):
+    full = scenes[0]
+    return {
+        "full": full,
+        "bare": replace(full, label=0 * full.label, instance=0 * full.instance),
+        "point": Scene(full.xyz[:1], full.rgb[:1], *np.array([[0], [5], [1]])),
+        "few": full.subset(np.flatnonzero(full.label == 5)[:12]),
+    }

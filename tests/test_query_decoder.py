@@ -16,7 +16,6 @@ from superseg.pipeline.batches import join_targets, join_voxels, scene_targets
 from superseg.pipeline.datasets.scannet_layout import CLASSES
 from superseg.pipeline.predictor import Predictor
 from superseg.pipeline.samples import Sampler
-from superseg.pipeline.scene import Scene
 from superseg.pipeline.views import encode_view, join_views, read_views, write_views
 
 from .cases import published
@@ -127,21 +126,14 @@ def test_cached_levels_are_the_live_ones(scenes, tmp_path):
 
 @pytest.mark.parametrize("switches", [SWITCHES[0], SWITCHES[-1]], ids=str)
 @pytest.mark.parametrize("batch", [["bare"], ["point"], ["few"], ["full"], ["bare", "full", "point"]], ids=str)
-def test_odd_scenes_train_and_predict(batch, switches, scenes):
+def test_odd_scenes_train_and_predict(batch, switches, odd_scenes):
     """No instances, fewer voxels than seeds, and more instances than queries."""
-    full = scenes[0]
-    odd = {
-        "full": full,
-        "bare": replace(full, label=0 * full.label, instance=0 * full.instance),
-        "point": Scene(full.xyz[:1], full.rgb[:1], *np.array([[0], [5], [1]])),
-        "few": full.subset(np.flatnonzero(full.label == 5)[:12]),
-    }
-    network, (voxels, targets) = network_of(**switches), batch_of([odd[name] for name in batch])
+    network, (voxels, targets) = network_of(**switches), batch_of([odd_scenes[name] for name in batch])
     assert "full" not in batch or max(targets.counts) > SMALL["queries"]
     loss = set_loss(network(voxels, targets), targets, RECIPE.loss)["loss"]
     loss.backward()
     assert loss.isfinite() and all(parameter.grad.isfinite().all() for parameter in network.parameters())
-    found = Predictor(network, SAMPLER, RECIPE.inference)(SAMPLER(odd[batch[-1]]))
+    found = Predictor(network, SAMPLER, RECIPE.inference)(SAMPLER(odd_scenes[batch[-1]]))
     assert np.isfinite(found.confidences).all() and len(found.query_points) == SMALL["queries"]
 
 

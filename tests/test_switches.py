@@ -16,7 +16,6 @@ from superseg.pipeline.batches import join_targets, join_voxels, scene_targets
 from superseg.pipeline.datasets.scannet_layout import CLASSES
 from superseg.pipeline.predictor import Predictor
 from superseg.pipeline.samples import Sampler
-from superseg.pipeline.scene import Scene
 from superseg.pipeline.settings import AugmentationSettings, InputSettings
 
 SMALL = {"layers": 2, "queries": 5, "width": 16, "heads": 2, "hidden": 16}
@@ -126,16 +125,10 @@ def test_without_pooling_masks_are_over_voxels_and_superpoints_play_no_part(scen
 
 @pytest.mark.parametrize("matching", ["mask", "box"])
 @pytest.mark.parametrize("batch", [["bare"], ["point"], ["bare", "full", "point"]])
-def test_odd_scenes_train_and_predict(batch, matching, scenes):
+def test_odd_scenes_train_and_predict(batch, matching, odd_scenes):
     """No instances, a single point, and more instances than queries."""
-    full = scenes[0]
-    odd = {
-        "full": full,
-        "bare": replace(full, label=0 * full.label, instance=0 * full.instance),
-        "point": Scene(full.xyz[:1], full.rgb[:1], *np.array([[0], [5], [1]])),
-    }
     sampler = Sampler(COARSE, list(CLASSES), True, AugmentationSettings())
-    samples = [sampler(odd[name], (0,)) for name in batch]
+    samples = [sampler(odd_scenes[name], (0,)) for name in batch]
     network = Segmenter(UNetSettings(widths=(8, 8)), SPFormerSettings(**SMALL, matching=matching), 18)
     targets = join_targets([scene_targets(sample) for sample in samples])
     set_loss(network(join_voxels(samples)), targets, LossSettings())["loss"].backward()

@@ -1,5 +1,6 @@
 """Batch normalisation and ReLU over voxels. The CPU does both in one pass over memory."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class _Normalise(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         (x, out, mean, spread, scale), grad = ctx.saved_tensors, grads[0].contiguous()
-        bias_grad, moment = _sums(x, mean, grad, out, ctx.floor)
+        bias_grad, moment = _band_sums(_band_gradients, x, mean, grad, out, ctx.floor)
         share = ctx.measured / len(x)  # Measured statistics depend on the input too.
         x_grad, offset, slope = allocate(*x.shape), bias_grad * share, moment * spread**2 * share
         launch(_input_gradient, x_grad, x, mean, grad, out, ctx.floor, scale, offset, slope)
@@ -70,15 +71,14 @@ class _Normalise(torch.autograd.Function):
 def _moments(x: Tensor) -> tuple[Tensor, Tensor]:
     # Summing around a rough mean keeps float32 from cancelling.
     rough = x[:: -(-len(x) // BAND)].mean(0)
-    bands = torch.zeros(-(-len(x) // BAND), 2, x.shape[1])
-    launch(_band_moments, bands, x, rough)
-    first, second = bands.sum(0) / len(x)
+    first, second = _band_sums(_band_moments, x, rough) / len(x)
     return rough + first, (second - first**2).clamp(min=0)
 
 
-def _sums(x: Tensor, mean: Tensor, grad: Tensor, out: Tensor, floor: float) -> Tensor:
+def _band_sums(kernel: Callable[..., None], x: Tensor, *others: object) -> Tensor:
+    """The [2, C] sums that `kernel` takes over x [V, C]."""
     bands = torch.zeros(-(-len(x) // BAND), 2, x.shape[1])
-    launch(_band_gradients, bands, x, mean, grad, out, floor)
+    launch(kernel, bands, x, *others)
     return bands.sum(0)
 
 

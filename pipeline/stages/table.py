@@ -22,13 +22,13 @@ def run(work: Work, sheet: Sheet) -> dict[str, float]:
 
 
 def _filled(entry: Entry, metrics: list[str], work: Work) -> Entry:
-    def values(jobs: list[str], metric: str) -> list[float]:
-        return [read_record(work.store / job)["metrics"][metric] for job in jobs]
-
+    results, baseline = (
+        [read_record(work.store / job)["metrics"] for job in jobs] for jobs in (entry.results, entry.baseline)
+    )
     figures = {}
     for metric in metrics:
-        baseline = values(entry.baseline, metric) or [0] * len(entry.results)
-        by_seed = [value - base for value, base in zip(values(entry.results, metric), baseline, strict=True)]
+        bases = [base[metric] for base in baseline] or [0] * len(results)
+        by_seed = [result[metric] - base for result, base in zip(results, bases, strict=True)]
         figures[metric] = Figure(mean=fmean(by_seed), std=stdev(by_seed) if by_seed[1:] else None)
     half = any(read_record(work.store / job)["mixed_precision"] for job in entry.trainings)
     return entry.model_copy(update={"figures": figures, "departures": entry.departures + ["mixed precision"] * half})

@@ -10,7 +10,13 @@ include: "workflow/rules/views.smk"
 
 
 rule all_ablations:
-    """Every ablation table, and the reference models."""
+    """Every ablation table, the reference models and the report."""
     default_target: True
     input:
-        lambda _: or_stop(plan.outputs, plan.ablations),
+        lambda _: or_stop(plan.outputs, "all_ablations"),
+
+
+rule all_tables:
+    """Every table of both papers, and the zip for ScanNet's benchmark."""
+    input:
+        lambda _: or_stop(plan.outputs, "all_tables"),

@@ -1,5 +1,7 @@
 """The set-prediction loss of all three methods, for all outputs and scenes at once."""
 
+from collections.abc import Sequence
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -12,29 +14,39 @@ from .queryformer.denoising import contrastive_losses, denoising_pairs
 from .settings import LossSettings
 
 
-def set_loss(proposals: Proposals, targets: Targets, settings: LossSettings) -> dict[str, Tensor]:
-    """The scalar `loss`, and its unweighted [L] terms: SPFormer's Eq. 6, QueryFormer's Eq. 13 and 14."""
+def set_loss(
+    proposals: Proposals, targets: Targets, settings: LossSettings, whole: Sequence[Targets] = ()
+) -> dict[str, Tensor]:
+    """The scalar `loss`, and its unweighted [L] terms: SPFormer's Eq. 6, QueryFormer's Eq. 13 and 14.
+
+    If the batch is one part of a `whole`, the parts' losses add up to the whole's.
+    """
     if not settings.iterative_prediction:
         proposals = proposals.part(outputs=slice(-1, None))
     pairs = one_to_one(matching_costs(proposals, targets, settings), targets.counts)
-    terms, extras = loss_terms(proposals, targets, pairs, settings, settings.no_object), {}
+    terms, extras = loss_terms(proposals, targets, pairs, settings, settings.no_object, whole), {}
     for stage, seeds in enumerate(proposals.seeds, 1):
         assigned = many_to_one(matching_costs(seeds, targets, settings), seeds, targets, settings.match_radius)
-        seed_terms = loss_terms(seeds, targets, assigned, settings, settings.no_object)
+        seed_terms = loss_terms(seeds, targets, assigned, settings, settings.no_object, whole)
         extras[f"seeds_{stage}"] = weighted_sum(seed_terms, settings).sum()
     if noisy := proposals.denoising:
         assert proposals.embeddings is not None and noisy.embeddings is not None
         instances = targets.classes.shape[1]
         contrast = contrastive_losses(proposals.embeddings, noisy.embeddings, pairs, instances, settings.temperature)
-        terms["contrastive"] = over_scenes(contrast, pairs.valid, settings)
+        terms["contrastive"] = over_scenes(contrast, pairs.valid, settings, whole)
         # Its only unassigned queries are padding, so "no object" has no weight.
-        noisy_terms = loss_terms(noisy, targets, denoising_pairs(noisy, targets), settings, no_object=0)
+        noisy_terms = loss_terms(noisy, targets, denoising_pairs(noisy, targets), settings, 0, whole)
         extras["denoising"] = weighted_sum(noisy_terms, settings).sum()
     return {"loss": sum(extras.values(), weighted_sum(terms, settings).sum()), **terms, **extras}
 
 
 def loss_terms(
-    proposals: Proposals, targets: Targets, pairs: Pairs, settings: LossSettings, no_object: float
+    proposals: Proposals,
+    targets: Targets,
+    pairs: Pairs,
+    settings: LossSettings,
+    no_object: float,
+    whole: Sequence[Targets] = (),
 ) -> dict[str, Tensor]:
     """An unweighted [L] term for each thing that is proposed."""
     per_pair, iou = mask_losses(proposals, targets, pairs, settings)
@@ -44,16 +56,32 @@ def loss_terms(
         per_pair["offset"] = (
             (pick(proposals.centres, pairs.query) - pick(targets.centres, pairs.instance)).abs().sum(-1)
         )
-    terms = {name: over_scenes(values, pairs.valid, settings) for name, values in per_pair.items()}
+    terms = {name: over_scenes(values, pairs.valid, settings, whole) for name, values in per_pair.items()}
     if settings.dice and settings.sum_last_dice and not settings.sum_over_batch:
-        terms["dice"] = torch.cat([terms["dice"][:-1], terms["dice"][-1:] * len(targets.counts)])
+        terms["dice"] = torch.cat([terms["dice"][:-1], terms["dice"][-1:] * _scenes(whole or [targets])])
     if proposals.scores is not None:
         counted = pairs.valid if settings.score_min_iou is None else pairs.valid & (iou > settings.score_min_iou)
         terms["score"] = over_scenes(
-            score_errors(proposals.scores.gather(2, pairs.query), iou, settings), counted, settings
+            score_errors(proposals.scores.gather(2, pairs.query), iou, settings), counted, settings, whole
         )
     terms["classification"] = class_loss(proposals.class_logits, targets, pairs, no_object)
+    if whole:
+        weights = [_class_weight(part, proposals.class_logits.shape[2], no_object) for part in (targets, *whole)]
+        terms["classification"] = terms["classification"] * weights[0] / max(sum(weights[1:]), 1e-12)
     return terms
+
+
+def _class_weight(targets: Targets, queries: int, no_object: float) -> float:
+    """What `class_loss` divides by if each instance gets one query. Denoising's is in proportion to it."""
+    classed = ((targets.classes >= 0) & targets.valid).sum(1).tolist()
+    if not no_object:
+        return sum(classed)
+    counts = zip(classed, targets.counts)
+    return sum(own * min(queries / max(count, 1), 1) + no_object * max(queries - count, 0) for own, count in counts)
+
+
+def _scenes(parts: Sequence[Targets]) -> int:
+    return sum(len(part.counts) for part in parts)
 
 
 def mask_losses(
@@ -98,7 +126,7 @@ def pick(values: Tensor, index: Tensor) -> Tensor:
     return values.gather(2, index[..., None].expand(-1, -1, -1, values.shape[-1]))
 
 
-def over_scenes(values: Tensor, counted: Tensor, settings: LossSettings) -> Tensor:
+def over_scenes(values: Tensor, counted: Tensor, settings: LossSettings, whole: Sequence[Targets] = ()) -> Tensor:
     """[L, B, P] to [L], by way of each scene's mean; a scene with nothing counted gives 0."""
     means = (values * counted).sum(-1) / counted.sum(-1).clamp(min=1)
-    return means.sum(1) if settings.sum_over_batch else means.mean(1)
+    return means.sum(1) if settings.sum_over_batch else means.sum(1) / (_scenes(whole) or means.shape[1])

@@ -1,5 +1,6 @@
 """Teaches a backbone each voxel's class and where its instance lies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -25,11 +26,14 @@ class Pretrainer(nn.Module):
         self.class_head = mlp(backbone.width, backbone.width, 1 + classes)
         self.vector_head = mlp(backbone.width, backbone.width, 3)
 
-    def forward(self, voxels: Voxels, targets: VoxelTargets) -> dict[str, Tensor]:
-        """The scalar `loss` and its terms."""
+    def forward(self, voxels: Voxels, targets: VoxelTargets, whole: Sequence[VoxelTargets] = ()) -> dict[str, Tensor]:
+        """The scalar `loss` and its terms. If the batch is one part of a `whole`, the parts' add up to the whole's."""
         features = self.backbone(voxels.features, make_grid(voxels.coords))
         on_object = torch.nonzero(targets.classes >= 0)[:, 0]
-        semantic = F.cross_entropy(self.class_head(features).float(), targets.classes + 1)
+        classes = torch.cat([part.classes for part in whole or [targets]])
+        semantic = F.cross_entropy(self.class_head(features).float(), targets.classes + 1, reduction="sum") / len(
+            classes
+        )
         error = self.vector_head(features.index_select(0, on_object)).float() - targets.vectors[on_object]
-        position = error.abs().sum() / max(len(on_object), 1)
+        position = error.abs().sum() / (classes >= 0).sum().clamp(min=1)
         return {"loss": semantic + position, "semantic": semantic, "position": position}

@@ -129,6 +129,7 @@ class LossSettings(Settings):
 
 
 class InferenceSettings(Settings):
+    queries: PositiveInt | None = None  # Mask3D and QueryFormer can take another number than in training.
     top_k: PositiveInt | None = 100  # None takes as many as there are masks
     mask_score_over: Literal["tokens", "points"] = "tokens"
     min_points: Annotated[int, Field(ge=0)] = 101

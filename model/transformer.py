@@ -1,5 +1,6 @@
 """Attention and feed-forward layers for padded batches."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -16,12 +17,17 @@ class Attention(nn.Module):
 
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor, allowed: Tensor | None = None) -> Tensor:
         """Queries [B, Q, D] read keys and values [B, S, D] where `allowed` [B, Q or 1, S] is true."""
-        q, k, v = (
-            projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)
-            for projected in (self.query(queries), self.key(keys), self.value(values))
-        )
+        q, k, v = map(self._by_head, (self.query(queries), self.key(keys), self.value(values)))
         mixed = F.scaled_dot_product_attention(q, k, v, None if allowed is None else allowed[:, None])
         return self.out(mixed.transpose(1, 2).flatten(2))
+
+    def weights(self, queries: Tensor, keys: Tensor, allowed: Tensor) -> Tensor:
+        """[B, Q, S] attention, averaged over the heads. Only pictures need it."""
+        q, k = self._by_head(self.query(queries)), self._by_head(self.key(keys))
+        return (q @ k.mT / q.shape[-1] ** 0.5).masked_fill(~allowed[:, None], -torch.inf).softmax(-1).mean(1)
+
+    def _by_head(self, projected: Tensor) -> Tensor:
+        return projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
 
 def mlp(inputs: int, hidden: int, outputs: int, activation: type[nn.Module] = nn.ReLU) -> nn.Sequential:

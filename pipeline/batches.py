@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -12,7 +11,7 @@ from superseg.model.batch import Targets, Voxels
 from superseg.model.pretraining import VoxelTargets
 
 from .samples import Sample
-from .voxels import group_means, majority
+from .voxels import group_boxes, group_means, majority
 
 
 class SceneTargets(NamedTuple):
@@ -39,7 +38,7 @@ def join_voxels(samples: list[Sample]) -> Voxels:
 
 def scene_targets(sample: Sample) -> SceneTargets:
     owners = majority(sample.point_token.astype(np.int64), sample.point_instance, sample.tokens)
-    boxes = _boxes(sample.xyz, sample.point_instance, len(sample.classes))
+    boxes = group_boxes(sample.xyz, sample.point_instance, len(sample.classes))
     centres = group_means(sample.xyz, sample.point_instance, len(sample.classes))
     return SceneTargets(*map(torch.from_numpy, (owners, sample.classes, boxes, centres)))
 
@@ -71,16 +70,3 @@ def voxel_targets(samples: list[Sample], offsets: bool) -> VoxelTargets:
 
 def _joined(arrays: list[np.ndarray]) -> Tensor:
     return torch.from_numpy(np.concatenate(arrays))
-
-
-@njit(cache=True, nogil=True)
-def _boxes(xyz: np.ndarray, instance: np.ndarray, instances: int) -> np.ndarray:
-    boxes = np.full((instances, 6), np.inf, np.float32)
-    boxes[:, 3:] = -np.inf
-    for point in range(len(xyz)):
-        owner = instance[point]
-        if owner >= 0:
-            for axis in range(3):
-                boxes[owner, axis] = min(boxes[owner, axis], xyz[point, axis])
-                boxes[owner, 3 + axis] = max(boxes[owner, 3 + axis], xyz[point, axis])
-    return boxes

@@ -9,6 +9,7 @@ from .errors import InputError
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FOLDER_OR_ZIP = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -49,20 +50,21 @@ def superpoints(scan: Path, output: Path, **options: Any) -> None:
 
 
 @main.command()
-@click.argument("predictions", type=FOLDER)
-@click.option("--gt", type=FOLDER, required=True, help="<scene>.txt files: 1000 × class + instance, a vertex a line.")
+@click.argument("predictions", type=FOLDER_OR_ZIP)
+@click.option("--gt", type=FOLDER_OR_ZIP, required=True, help="<scene>.txt files of 1000 × class + instance.")
 @click.option("--json", "output", type=OUTPUT, help="Also write the scores here.")
 def score(predictions: Path, gt: Path, output: Path | None) -> None:
-    """Score a folder in the ScanNet benchmark's format. AP is in percent."""
+    """Score a folder or a zip in the ScanNet benchmark's format. AP is in percent."""
     from tabulate import tabulate
 
     from .datasets.scannet_layout import CLASSES
     from .files import write_json
-    from .metrics import summarise
-    from .submission import read_submission
+    from .scoring.metrics import summarise
+    from .scoring.submission import read_submission, text_files
+    from .settings import Scoring
 
     scenes = read_submission(predictions, gt, list(CLASSES))
-    scores = summarise(scenes.values(), CLASSES)
+    scores = summarise(list(scenes.values()), Scoring(classes=CLASSES))
     if scores["mAP"] is None:
         raise InputError(f"{gt}: no instance of a benchmark class; ids must be 1000 × NYU40 id + instance")
     if output:
@@ -70,7 +72,7 @@ def score(predictions: Path, gt: Path, output: Path | None) -> None:
     metrics = ("mAP", "AP50", "AP25")
     rows = [[name, *map(row.get, metrics)] for name, row in (scores["classes"] | {"mean": scores}).items()]
     click.echo(tabulate(rows, ["class", *metrics], floatfmt=".1f", missingval="–"))
-    click.echo(f"Scored {len(scenes)} of the {len(list(gt.glob('*.txt')))} scenes in {gt}.")
+    click.echo(f"Scored {len(scenes)} of the {len(text_files(gt))} scenes in {gt}.")
 
 
 @main.command("import-checkpoint")
@@ -93,6 +95,38 @@ def import_checkpoint(checkpoint: Path, output: Path, backbone: bool, heads: int
         import_model(checkpoint, output, heads)
         write_json(output / "inference.json", InferenceSettings().model_dump())
     click.echo(f"Wrote {output}.")
+
+
+@main.command()
+@click.argument("folder", type=FOLDER)
+@click.option("--predict", is_flag=True, help="Also make the predictions again, from the weights.")
+@click.option("--export", "bundle", type=OUTPUT, help="If it passes, write a zip that is safe to publish.")
+@click.option("--against", type=FOLDER, help="Instead, name the first stage at which another folder parts from it.")
+@click.option("--trace", "table", help="Instead, print as JSON all that this table's cells were made from.")
+def audit(folder: Path, predict: bool, bundle: Path | None, against: Path | None, table: str | None) -> None:
+    """Check that the tables in FOLDER, such as results/demo, follow from their records. Exits 1 if not."""
+    import orjson
+
+    from .audit import checking, comparing, export, results, tracing
+
+    ours = results.Results(folder)
+    if sum(map(bool, (against, table, predict or bundle))) > 1:
+        raise click.UsageError("--against and --trace take no other option.")
+    if table:
+        click.echo(orjson.dumps(tracing.trace(ours, table), option=orjson.OPT_INDENT_2))
+        return
+    if against:
+        partings = list(comparing.compare(ours, results.Results(against)))
+        click.echo("\n".join(partings) or "The tables and models are the same, timings aside.")
+        raise SystemExit(int(bool(partings)))
+    found = checking.Audit(ours, predict)
+    for title, counts in (("Checked", found.checked), ("Could not check", found.unchecked)):
+        click.echo("\n  ".join([f"{title}:", *(f"{count:,} {what}" for what, count in (+counts).items())]))
+    click.echo("\n".join([*found.trainings(), *found.faults, "FAILED" if found.faults else "Passed."]))
+    if bundle and not found.faults:
+        export.export(ours, found.records, bundle)
+        click.echo(f"Wrote {bundle}.")
+    raise SystemExit(int(bool(found.faults)))
 
 
 @main.command()

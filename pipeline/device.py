@@ -12,11 +12,10 @@ from superseg.model.sparse import Grid, make_grid
 from superseg.model.unet import UNet
 
 from .errors import InputError
-from .hardware import visible_gpus
+from .hardware import cpu_name, visible_gpus
 
 
 def pick_device() -> torch.device:
-    torch.set_flush_denormal(True)  # Saturated sigmoids would otherwise slow the CPU down.
     if not torch.cuda.is_available():
         if visible_gpus():
             logging.warning("A GPU is visible, but this build of torch cannot use it: running on the CPU.")
@@ -25,6 +24,11 @@ def pick_device() -> torch.device:
     check_backend(device, make_grid)
     check_backend(device, make_grid, half=True)
     return device
+
+
+def device_name(device: torch.device) -> str:
+    host = f"{torch.get_num_threads()} threads of {cpu_name()}"
+    return f"{torch.cuda.get_device_name(device)}, beside {host}" if device.type == "cuda" else host
 
 
 def check_backend(device: torch.device, grid_of: Callable[[Tensor], Grid], half: bool = False) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 
 class InputError(Exception):
@@ -10,7 +9,7 @@ class InputError(Exception):
 
 
 @contextmanager
-def reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
+def reading(path: object, *errors: type[Exception]) -> Iterator[None]:
     """Blames `path` for whatever goes wrong while it is parsed."""
     malformed: tuple[type[Exception], ...] = (ValueError, TypeError, IndexError, OverflowError, *errors)
     try:
@@ -21,3 +20,7 @@ def reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
         raise InputError(f"{path}: {error} is missing") from error
     except malformed as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def some(names: list[str]) -> str:
+    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 import time
@@ -12,6 +13,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .files import value_hash
+
+
+def cpu_name() -> str:
+    info = Path("/proc/cpuinfo")
+    named = info.exists() and re.search(r"model name\s*: (.+)", info.read_text())
+    return named[1] if named else platform.machine()
 
 
 def visible_gpus() -> list[str]:

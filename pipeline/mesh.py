@@ -21,6 +21,11 @@ class Mesh(NamedTuple):
 
 
 def read_mesh(path: Path) -> Mesh:
+    return read_ply(path)[0]
+
+
+def read_ply(path: Path) -> tuple[Mesh, np.ndarray]:
+    """The mesh, and all properties of its vertices as a record array."""
     with reading(path, PlyParseError):
         _check_counts(path)
         ply = PlyData.read(path, known_list_len={"face": dict.fromkeys(FACE_LISTS, 3)})
@@ -29,7 +34,7 @@ def read_mesh(path: Path) -> Mesh:
         xyz = xyz.astype(np.promote_types(xyz.dtype, np.float32), copy=False)
         if not len(xyz) or not np.isfinite(xyz).all():
             raise ValueError("it has no vertices, or some are not finite")
-        return Mesh(xyz, _colours(vertices), _faces(ply, len(xyz)))
+        return Mesh(xyz, _colours(vertices), _faces(ply, len(xyz))), vertices
 
 
 def _check_counts(path: Path) -> None:

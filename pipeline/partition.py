@@ -1,13 +1,17 @@
-"""Superpoints by whichever method the settings are for."""
+"""Superpoints by whichever method suits the scan."""
 
 import numpy as np
 
 from .errors import InputError
 from .mesh import Mesh
-from .settings import CloudSuperpointSettings, MeshSuperpointSettings
+from .settings import CloudSuperpointSettings, MeshSuperpointSettings, SuperpointSettings
 from .superpoints import mesh_superpoints
 
 PartitionSettings = MeshSuperpointSettings | CloudSuperpointSettings
+
+
+def settings_for(scan: Mesh, settings: SuperpointSettings) -> PartitionSettings:
+    return settings.mesh if len(scan.faces) else settings.cloud
 
 
 def partition(scan: Mesh, settings: PartitionSettings, source: object) -> np.ndarray:
@@ -25,5 +29,5 @@ def partition(scan: Mesh, settings: PartitionSettings, source: object) -> np.nda
 
 
 def describe(settings: PartitionSettings) -> dict[str, object]:
-    method = "segmentator" if isinstance(settings, MeshSuperpointSettings) else "neighbour graph"
+    method = "segmentator" if isinstance(settings, MeshSuperpointSettings) else "region merging"
     return {"method": method, **settings.model_dump()}

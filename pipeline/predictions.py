@@ -27,6 +27,13 @@ class Prediction(NamedTuple):
     point_token: np.ndarray | None = None  # [N], if the tokens are not the scene's superpoints
     query_points: np.ndarray | None = None  # [Q] the point nearest to each initial query, if queries have positions
 
+    def owners(self, superpoint: np.ndarray, min_confidence: float) -> np.ndarray:
+        """[N] each point's most confident instance, or -1."""
+        owner = np.full(self.masks.shape[1], -1)
+        for row in np.argsort(-self.confidences, kind="stable")[::-1]:
+            owner[self.masks[row] & (self.confidences[row] >= min_confidence)] = row
+        return owner[superpoint if self.point_token is None else self.point_token]
+
 
 def write_predictions(path: Path, predictions: dict[str, Prediction]) -> None:
     rows = [

@@ -41,7 +41,8 @@ class Predictor:
     def load(cls, path: Path, settings: InferenceSettings, device: torch.device) -> Self:
         state, details = read_tensors(path, "model")
         model = Architecture(**details)
-        network = Segmenter(model.backbone, model.decoder, len(model.class_ids), model.input.channels)
+        decoder = model.decoder.model_copy(update={"queries": settings.queries or model.decoder.queries})
+        network = Segmenter(model.backbone, decoder, len(model.class_ids), model.input.channels)
         network.load_state_dict(state)
         return cls(
             network.to(device), Sampler(model.input, model.class_ids, model.decoder.superpoint_pooling), settings

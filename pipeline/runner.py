@@ -1,4 +1,7 @@
-"""Runs one job and writes its record: `python -m superseg.pipeline.runner STORE LOG < JOB_AS_JSON`."""
+"""Runs a job and writes its record: `python -m superseg.pipeline.runner STORE LOG < JOBS_AS_JSON`.
+
+Further jobs in the list are run too if they can be, which spares each the seconds that importing torch takes.
+"""
 
 import gc
 import logging
@@ -8,7 +11,7 @@ import resource
 import sys
 import time
 import traceback
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -20,7 +23,8 @@ from pydantic import validate_call
 from . import store
 from .errors import InputError
 from .files import file_hash, write_json
-from .hardware import claim_gpu
+from .hardware import claim_gpu, cpu_name
+from .sources import stage_digest
 from .store import Job, Work
 
 LIBRARIES = ("numpy", "numba", "scipy", "pyarrow", "torch", "spconv", "spconv_triton", "torch_scatter")
@@ -34,15 +38,19 @@ def run_job(job: Job, root: Path) -> None:
             return
         (work.folder / store.FAILURE).unlink(missing_ok=True)
         try:
-            with claim_gpu(root / "locks") if job.stage in store.DEVICE_STAGES else nullcontext():
+            if stage_digest(job.stage) not in (job.code, job.notes.get("resumed_by")):
+                raise InputError("The code changed after this run was planned. Run the command again.")
+            with FileLock(root / store.QUIET) if job.stage in store.TIMED_STAGES else nullcontext():
                 _run_and_record(work)
         except Exception:
-            (work.folder / store.FAILURE).write_text(traceback.format_exc())
+            with suppress(OSError):
+                (work.folder / store.FAILURE).write_text(traceback.format_exc())
             raise
 
 
 def _run_and_record(work: Work) -> None:
     started = {"version": store.RECORD_VERSION, "id": work.job.id, **asdict(work.job), "started": time.time()}
+    del started["paths"]  # A record may be published.
     write_json(work.folder / store.STARTED, started)
     inputs = {name: file_hash(work.store / name / store.RECORD) for ids in work.job.inputs.values() for name in ids}
     stage = import_module(f"superseg.pipeline.stages.{work.job.stage}")
@@ -62,6 +70,7 @@ def _run_and_record(work: Work) -> None:
         | {name: str(getattr(sys.modules[name], "__version__", "")) for name in LIBRARIES if name in sys.modules},
         "machine": {
             "system": platform.platform(),
+            "cpu": cpu_name(),
             "threads": os.environ.get("OMP_NUM_THREADS"),
             "gpu": os.environ.get("CUDA_VISIBLE_DEVICES"),
             "peak_memory_gb": peak_memory_gb(),
@@ -77,19 +86,31 @@ def peak_memory_gb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
-def main(root: str, log: str) -> None:
-    job = Job(**orjson.loads(sys.stdin.buffer.read()))
-    logging.basicConfig(
-        level=logging.INFO,
-        format=f"[{job.stage} {job.label.replace('%', '%%')}] %(message)s",
-        handlers=[logging.StreamHandler(), logging.FileHandler(log, encoding="utf-8")],
-    )
+def main(root: Path, log: str) -> None:
+    job, *followers = (Job(**fields) for fields in orjson.loads(sys.stdin.buffer.read()))
     try:
-        run_job(job, Path(root))
+        _log_as(job, log)
+        with claim_gpu(root / "locks") if job.stage in store.DEVICE_STAGES else nullcontext():
+            run_job(job, root)
+            with suppress(Exception):  # A follower has a turn of its own, which reports its errors.
+                for follower in followers:
+                    if all((root / name / store.RECORD).exists() for ids in follower.inputs.values() for name in ids):
+                        _log_as(follower, log)
+                        run_job(follower, root)
     except Exception as error:
-        logging.error(error, exc_info=not isinstance(error, InputError))
+        logging.error(error, exc_info=not isinstance(error, InputError | OSError))
         sys.exit(1)
+    logging.shutdown()
+    sys.stdout.flush()
+    os._exit(0)  # Tearing torch down would take half a second.
+
+
+def _log_as(job: Job, log: str) -> None:
+    logging.raiseExceptions = False  # A log on a full disk
+    handlers: list[logging.Handler] = [logging.StreamHandler(), logging.FileHandler(log, encoding="utf-8")]
+    prefix = f"[{job.stage} {job.label.replace('%', '%%')}]"
+    logging.basicConfig(level=logging.INFO, format=f"{prefix} %(message)s", handlers=handlers, force=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Path(sys.argv[1]), sys.argv[2])

@@ -15,7 +15,7 @@ class Scene:
     xyz: np.ndarray  # [N, 3] metres
     rgb: np.ndarray  # [N, 3] uint8
     superpoint: np.ndarray  # [N] 0 to S - 1
-    label: np.ndarray | None = None  # [N] the dataset's class id; 0 is unannotated
+    label: np.ndarray | None = None  # [N] the dataset's class id
     instance: np.ndarray | None = None  # [N] from 1; 0 is none
 
     def subset(self, rows: np.ndarray) -> "Scene":
@@ -34,9 +34,11 @@ class Scene:
         assert self.label is not None and self.instance is not None, "the scene has no labels"
         labels = np.zeros(self.instance.max() + 1, np.int64)
         labels[self.instance] = self.label
-        labels[0] = 0
         is_class = labels[:, None] == np.array(class_ids)
         kept = is_class.any(1) if background is None else is_class.any(1) | ~np.isin(labels, (0, *background))
+        kept[0] = False
+        if 0 in class_ids:  # Then a number that no point has would pass for an object of that class.
+            kept &= np.bincount(self.instance) > 0
         classes = is_class @ np.arange(1, len(class_ids) + 1) - 1
         return np.where(kept, kept.cumsum() - 1, -1)[self.instance], classes[kept]
 

@@ -25,6 +25,7 @@ class RoomSettings(Settings):
     seed: Seed = 1
     train: Annotated[int, Field(ge=1, le=5000)] = 400
     val: Annotated[int, Field(ge=1, le=5000)] = 60
+    test: Annotated[int, Field(ge=0, le=5000)] = 10
     spacing: Annotated[float, Field(ge=0.008, le=0.08)] = 0.05  # metres between vertices
 
 
@@ -33,7 +34,17 @@ class OfficeSettings(RoomSettings):
 
     train: Annotated[int, Field(ge=1, le=5000)] = 200
     val: Annotated[int, Field(ge=1, le=5000)] = 50
+    test: Literal[0] = 0
     spacing: Annotated[float, Field(ge=0.008, le=0.08)] = 0.06
+
+
+class OwnLabels(Settings):
+    """How a user's PLY files are labelled."""
+
+    classes: Annotated[dict[Annotated[int, Field(gt=-(2**31), lt=2**31)], str], Field(min_length=1, max_length=1000)]
+    label_property: str = "label"
+    instance_property: str = "instance"
+    no_instance: list[int] | None = None  # besides negative ids; by default 0, unless points of a class have it
 
 
 class MeshSuperpointSettings(Settings):
@@ -42,11 +53,11 @@ class MeshSuperpointSettings(Settings):
 
 
 class CloudSuperpointSettings(Settings):
-    spacing: Annotated[float, Field(ge=0.001)] = 0.03  # The cloud is thinned to one point in a cube of this size.
-    neighbours: Annotated[int, Field(ge=3, le=64)] = 10
+    spacing: Annotated[float, Field(ge=0.001)] = 0.02  # The cloud is thinned to one point in a cube of this size.
+    neighbours: Annotated[int, Field(ge=3, le=64)] = 7
     colour_weight: NonNegativeFloat = 1.0
     threshold: PositiveFloat = 0.04
-    min_points: PositiveInt = 10  # of the thinned cloud
+    min_points: PositiveInt = 3  # of the thinned cloud
 
 
 class SuperpointSettings(Settings):
@@ -95,9 +106,22 @@ class DbscanSettings(Settings):
     eps: Annotated[float, Field(ge=0.001)] = 0.95  # metres
 
 
+class ScoringSettings(Settings):
+    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.5  # for mPrec, mRec, mCov and mWCov
+
+
+class Scoring(Settings):
+    """What a dataset is scored on."""
+
+    classes: dict[int, str]
+    groups: dict[str, list[int]] = {}  # noqa: RUF012
+    min_confidence: float | None = None
+
+
 class Schedule(Settings):
     epochs: PositiveInt = 512
     batch_size: PositiveInt = 4
+    accumulation: PositiveInt = 1  # A batch is taken in this many parts, whose gradients add up.
     learning_rate: PositiveFloat = 1e-4
     weight_decay: NonNegativeFloat = 0.05
     decay: Literal["polynomial", "one_cycle"] = "polynomial"
@@ -139,6 +163,7 @@ class Recipe(Settings):
     training: TrainingSettings = TrainingSettings()
     inference: InferenceSettings = InferenceSettings()
     dbscan: DbscanSettings = DbscanSettings()
+    scoring: ScoringSettings = ScoringSettings()
 
 
 class SPFormerRecipe(Recipe):
@@ -146,9 +171,11 @@ class SPFormerRecipe(Recipe):
     decoder: SPFormerSettings = SPFormerSettings()
 
     @model_validator(mode="after")
-    def _splits_superpoints(self) -> Self:
+    def _inference_fits(self) -> Self:
         if self.dbscan.enabled and not self.decoder.superpoint_pooling:
             raise ValueError("dbscan needs decoder.superpoint_pooling")
+        if self.inference.queries:
+            raise ValueError("SPFormer's queries are learned, so inference.queries cannot change their number")
         return self
 
 
@@ -157,3 +184,9 @@ class QueryFormerRecipe(Recipe):
 
     backbone: Res16UNetSettings = Res16UNetSettings()
     decoder: QueryFormerSettings = QueryFormerSettings()
+
+    @model_validator(mode="after")
+    def _inference_fits(self) -> Self:
+        if self.decoder.qim and (self.inference.queries or 0) > self.decoder.seeds[-1]:
+            raise ValueError(f"inference.queries must not pass the last stage's seeds ({self.decoder.seeds[-1]})")
+        return self

@@ -2,8 +2,11 @@
 
 import logging
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +17,16 @@ from .files import value_hash
 
 RECORD_VERSION = 1
 RECORD, STARTED, CURVE, FAILURE, LOCK = "record.json", "started.json", "curve.jsonl", "failure.txt", ".lock"
-RESUME = "resume.pt"
+RESUME, ARCHIVE = "resume.pt", "archive"
 DONE, LOG = "done", "log.txt"  # All that Snakemake knows of, and so all that it can delete.
-DEVICE_STAGES = ("trial", "pretrain", "encode", "train", "predict", "layer_cost")
+STAGE_ORDER = (
+    "convert", "download", "generate", "unpack", "prepare", "trial", "costs", "pretrain", "encode", "train", "predict",
+    "dbscan", "score", "submit", "layer_cost", "timing", "table", "pictures", "report",
+)  # fmt: skip
+DEVICE_STAGES = ("trial", "pretrain", "encode", "train", "predict", "pictures", "layer_cost", "timing")
+TRAINING_STAGES = ("pretrain", "train")
+TIMED_STAGES = ("layer_cost", "timing")
+QUIET = "locks/quiet.lock"  # A timed job holds it, and tracking waits for it.
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class Job:
     # These do not change the result, so they are left out of the id.
     label: str = ""
     paths: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def id(self) -> str:
@@ -41,23 +52,55 @@ class Work:
     job: Job
     store: Path
     facts: dict[str, Any] = field(default_factory=dict)  # for the record, besides the metrics
+    elsewhere: Path | None = None  # An audit repeats a job without touching its folder.
 
     @property
     def folder(self) -> Path:
-        return self.store / self.job.id
+        return self.elsewhere or self.store / self.job.id
 
     def inputs(self, role: str) -> list[Path]:
         return [self.store / name for name in self.job.inputs.get(role, [])]
 
     def report(self, step: int, values: dict[str, float], progress: str) -> None:
         logging.info(progress)
-        with (self.folder / CURVE).open("ab") as curve:
+        with suppress(OSError), (self.folder / CURVE).open("ab") as curve:  # A full disk must not stop a training.
             curve.write(orjson.dumps({"step": step, "time": time.time(), **values}) + b"\n")
 
 
-def read_record(folder: Path) -> dict[str, Any]:
-    with reading(folder / RECORD):
-        record = orjson.loads((folder / RECORD).read_bytes())
+def read_record(folder: Path, name: str = RECORD) -> dict[str, Any]:
+    with reading(folder / name):
+        record = orjson.loads((folder / name).read_bytes())
         if record["version"] != RECORD_VERSION:
             raise ValueError(f"a record of version {record['version']}, not {RECORD_VERSION}")
         return record
+
+
+def job_of(record: dict[str, Any]) -> Job:
+    return Job(*(record[name] for name in ("stage", "settings", "inputs", "code", "label")))
+
+
+def lineage(store: Path, jobs: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """The records of these jobs and of all before them, each after its inputs. Deleted jobs are left out."""
+    records: dict[str, dict[str, Any]] = {}
+
+    def visit(job: str) -> None:
+        if job not in records and (store / job / RECORD).exists():
+            record = read_record(store / job)
+            for source in chain(*record["inputs"].values()):
+                visit(source)
+            records[job] = record
+
+    for job in jobs:
+        visit(job)
+    return records
+
+
+def read_curve(folder: Path) -> list[dict[str, float]]:
+    lines = (folder / CURVE).read_bytes().split(b"\n")[:-1] if (folder / CURVE).exists() else []
+    return [orjson.loads(line[line.rindex(b"{") :]) for line in lines]  # A killed job may have left half a line.
+
+
+def seconds_spent(store: Path, record: dict[str, Any]) -> float:
+    """A training counts its own time, since it may have been resumed or be unfinished."""
+    counted = max((point.get("seconds", 0) for point in read_curve(store / record["id"])), default=0)
+    return max(counted, record.get("finished", record["started"]) - record["started"])

@@ -89,30 +89,33 @@ class Tracker:
         name = f"{record['stage']} {record['label']}"[:250]
         run = self.client.create_run(self.experiment, int(record["started"] * 1000), tags, name).info.run_id
         self.run_ids[record["id"]], self.status[record["id"]] = run, "RUNNING"
-        params = [Param(key, str(value)[:5000]) for key, value in flatten(record["settings"]).items()]
-        self.client.log_batch(run, params=params)
+        self.client.log_batch(run, params=_params(record))
         return run
 
     def _log_curve(self, job: str, run: str) -> None:
-        path = self.store / job / store.CURVE
-        lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
-        metrics = []
-        for line in lines[self.curve_lines.get(job, 0) :]:
-            point = orjson.loads(line[line.rindex(b"{") :])  # A killed job may have left half a line.
-            step, time = point.pop("step"), int(point.pop("time") * 1000)
-            metrics += [Metric(name, value, time, step) for name, value in point.items()]
+        points, metrics = store.read_curve(self.store / job), []
+        for point in points[self.curve_lines.get(job, 0) :]:
+            step, time = int(point.pop("step")), int(point.pop("time") * 1000)
+            metrics += [Metric(name, value, time, step) for name, value in point.items() if name != "seconds"]
         if metrics:
-            self.client.log_batch(run, metrics, tags=[RunTag("curve_lines", str(len(lines)))])
-            self.curve_lines[job] = len(lines)
+            self.client.log_batch(run, metrics, tags=[RunTag("curve_lines", str(len(points)))])
+            self.curve_lines[job] = len(points)
 
     def _finish(self, run: str, record: dict[str, Any]) -> None:
         time = int(record["finished"] * 1000)
-        values = record["metrics"] | {"seconds": record["finished"] - record["started"]}
-        self.client.log_batch(run, [Metric(name, value, time, 0) for name, value in values.items()])
+        values = record["metrics"] | {"seconds": store.seconds_spent(self.store, record)}
+        metrics = [Metric(name, value, time, 0) for name, value in values.items()]
+        self.client.log_batch(run, metrics, _params(record))  # Again, in case a kill came right after the run began.
         for pattern in ARTIFACTS:
             for path in (self.store / record["id"]).glob(pattern):
                 self.client.log_artifact(run, str(path))
         self.client.set_terminated(run, "FINISHED", time)
+
+
+def _params(record: dict[str, Any]) -> list[Param]:
+    """Long values are cut; the record, which is an artifact, has them whole."""
+    settings = {key: str(value) if key == "classes" else value for key, value in record["settings"].items()}
+    return [Param(key, str(value)[:5000]) for key, value in flatten(settings).items()]
 
 
 def _local_database(path: Path) -> str:
@@ -137,8 +140,9 @@ def track(results: Path, uri: str | None, experiment: str, follow: bool = False)
         while True:
             last = not follow or bool(select.select([sys.stdin], [], [], POLL_SECONDS)[0])
             try:
-                tracker = tracker or Tracker(results, uri, experiment)
-                tracker.sync()
+                with FileLock(results / "store" / store.QUIET):
+                    tracker = tracker or Tracker(results, uri, experiment)
+                    tracker.sync()
                 failure = None
             except Exception as error:
                 if not (failure or last):

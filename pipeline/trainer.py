@@ -1,14 +1,14 @@
 """The training loop that pretraining and training share."""
 
-import signal
-import time
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR, LRScheduler, OneCycleLR
@@ -16,16 +16,15 @@ from torch.optim.lr_scheduler import LambdaLR, LRScheduler, OneCycleLR
 from superseg.model.batch import Tensors
 
 from .errors import InputError
-from .files import replacing
 from .settings import Schedule
 from .split import Order, Split
-from .store import RESUME, Work
 
-REPORT_SECONDS = 15
-REPORTS = 10  # at least, so that short trainings have curves too
-SAVE_SECONDS = 600
+Batch = tuple[Tensors, Tensors]  # inputs and targets
+Visit = tuple[int, list[int]]  # an epoch, and scenes
 
-Batch = tuple[Tensors, ...]
+
+class StepFailed(InputError):
+    """The trainer's state is that of the step before."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Task:
     network: nn.Module
     split: Split
     load: Callable[[int, list[int]], Batch]  # from the epoch and the scenes
-    losses: Callable[..., dict[str, Tensor]]  # from a batch; the entry "loss" is minimised
+    losses: Callable[..., dict[str, Tensor]]  # from a batch, and the targets of all parts; "loss" is minimised
     schedule: Schedule
     seed: int
 
@@ -52,6 +51,7 @@ class Trainer:
         self.scheduler = self._scheduler(schedule)
         self.half = schedule.mixed_precision and device.type == "cuda"
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half)
+        self.statistics = [buffer for buffer in task.network.buffers() if buffer.is_floating_point()]
 
     def _scheduler(self, schedule: Schedule) -> LRScheduler:
         if schedule.decay == "one_cycle":
@@ -61,49 +61,68 @@ class Trainer:
             self.optimizer, lambda step: max(1 - step // epoch_steps / schedule.epochs, 0) ** schedule.power
         )
 
-    def train(self, visits: Iterator[tuple[int, list[int]]]) -> Iterator[dict[str, Tensor]]:
-        """Takes a step on each (epoch, scenes), and yields its losses."""
+    def train(self, visits: Iterator[Visit]) -> Iterator[dict[str, Tensor]]:
+        """Takes a step on each visit, and yields its losses."""
         self.task.network.train()
-        for scenes, batch in self._batches(visits):
+        good = [buffer.clone() for buffer in self.statistics]
+        for scenes, parts in self._batches(visits):
             torch.manual_seed(self.task.seed << 32 | self.step)  # A resumed run then draws the same numbers.
             try:
-                losses = self._update(batch)
-            except (FloatingPointError, torch.OutOfMemoryError) as error:
+                with _flushing_denormals():
+                    losses = self._gradients(parts)
+            except (FloatingPointError, MemoryError, RuntimeError) as error:
+                out_of_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(
+                    error
+                )
+                if not (out_of_memory or isinstance(error, FloatingPointError)):
+                    raise
+                _copy(good, self.statistics)
                 names = ", ".join(self.task.split.names[scene] for scene in scenes)
-                raise InputError(f"Step {self.step + 1} failed on {names}: {error}") from error
+                cause = "out of memory; a higher `accumulation` needs less" if out_of_memory else error
+                raise StepFailed(f"Step {self.step + 1} failed on {names}: {cause}.") from error
+            with _flushing_denormals():
+                self.scaler.step(self.optimizer)
+            self.scaler.update()
             self.step += 1
+            if self.step < self.steps:
+                self.scheduler.step()
+            _copy(self.statistics, good)
             yield losses
 
-    def _update(self, batch: Batch) -> dict[str, Tensor]:
-        with torch.autocast(self.device.type, torch.float16, enabled=self.half):
-            losses = self.task.losses(*(part.to(self.device) for part in batch))
+    def _gradients(self, parts: list[Batch]) -> dict[str, Tensor]:
         self.optimizer.zero_grad()
-        self.scaler.scale(losses["loss"]).backward()
-        if not losses["loss"].isfinite():
-            raise FloatingPointError("the loss is not finite")
+        whole, totals = [targets for _, targets in parts] if parts[1:] else [], dict[str, Any]()
+        for inputs, targets in parts:
+            with torch.autocast(self.device.type, torch.float16, enabled=self.half):
+                losses = self.task.losses(inputs.to(self.device), targets.to(self.device), whole)
+            self.scaler.scale(losses["loss"]).backward()
+            totals = {name: totals.get(name, 0) + value.detach() for name, value in losses.items()}
+        self.scaler.unscale_(self.optimizer)
+        norm = nn.utils.get_total_norm([p.grad for p in self.parameters if p.grad is not None], foreach=True)
+        # In half precision a gradient may overflow by design: the scaler then skips the step.
+        if not (totals["loss"] if self.half else totals["loss"] + norm).isfinite():
+            raise FloatingPointError("the loss or its gradient is not finite")
         if self.task.schedule.clip_norm:
-            self.scaler.unscale_(self.optimizer)
-            nn.utils.clip_grad_norm_(self.parameters, self.task.schedule.clip_norm, foreach=True)
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
-        if self.step + 1 < self.steps:
-            self.scheduler.step()
-        return {name: value.detach() for name, value in losses.items()}
+            nn.utils.clip_grads_with_norm_(self.parameters, self.task.schedule.clip_norm, norm, foreach=True)
+        return totals
 
-    def _batches(self, visits: Iterator[tuple[int, list[int]]]) -> Iterator[tuple[list[int], Batch]]:
+    def _load(self, epoch: int, scenes: list[int]) -> tuple[list[int], list[Batch]]:
+        parts = np.array_split(scenes, min(self.task.schedule.accumulation, len(scenes)))
+        return scenes, [self.task.load(epoch, part.tolist()) for part in parts]
+
+    def _batches(self, visits: Iterator[Visit]) -> Iterator[tuple[list[int], list[Batch]]]:
         """Loads ahead of a GPU, in threads: the loader's loops release the GIL. The CPU has no core to spare."""
-        if self.device.type == "cpu":
-            yield from ((scenes, self.task.load(epoch, scenes)) for epoch, scenes in visits)
+        usual = torch.get_num_threads() if self.device.type == "cuda" else 0
+        if not (workers := int(os.environ.get("SUPERSEG_LOADER_WORKERS") or usual)):
+            yield from (self._load(*visit) for visit in visits)
             return
-        workers = torch.get_num_threads()
         with ThreadPoolExecutor(workers) as pool:
             queue: deque[Any] = deque()
-            for epoch, scenes in visits:
-                queue.append((scenes, pool.submit(self.task.load, epoch, scenes)))
+            for visit in visits:
+                queue.append(pool.submit(self._load, *visit))
                 if len(queue) > workers:
-                    scenes, loading = queue.popleft()
-                    yield scenes, loading.result()
-            yield from ((scenes, loading.result()) for scenes, loading in queue)
+                    yield queue.popleft().result()
+            yield from (loading.result() for loading in queue)
 
     def parts(self) -> dict[str, Any]:
         return {
@@ -114,47 +133,16 @@ class Trainer:
         }
 
 
-def fit(task: Task, device: torch.device, work: Work) -> dict[str, float]:
-    """Trains to the end, from where an earlier attempt stopped. Returns the last mean losses."""
-    trainer, resume = Trainer(task, device), work.folder / RESUME
-    if resume.exists():
-        state = torch.load(resume, map_location=device, weights_only=True)
-        trainer.step = state["step"]
-        for name, part in trainer.parts().items():
-            part.load_state_dict(state[name])
-
-    stops: list[int] = []
-    handlers = {
-        stop: signal.signal(stop, lambda number, _: stops.append(number)) for stop in (signal.SIGTERM, signal.SIGINT)
-    }
-    first, began = trainer.step, time.monotonic()
-    reported = saved = began
-    recent: list[dict[str, Tensor]] = []
-    means: dict[str, float] = {}
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """Saturated sigmoids would slow the CPU down. It must not last: SciPy's KDTree crashes under it."""
+    torch.set_flush_denormal(True)
     try:
-        for losses in trainer.train(map(trainer.order, range(first, trainer.steps))):
-            recent.append(losses)
-            step, steps, now = trainer.step, trainer.steps, time.monotonic()
-            if now - reported > REPORT_SECONDS or step % -(-steps // REPORTS) == 0 or step == steps:
-                # Of a term with a value for each decoder output, the last is shown.
-                means = {k: torch.stack([r[k].flatten()[-1] for r in recent]).mean().item() for k in losses}
-                left = timedelta(seconds=round((now - began) / (step - first) * (steps - step)))
-                rate = trainer.optimizer.param_groups[0]["lr"]
-                work.report(
-                    step, means | {"learning_rate": rate}, f"step {step}/{steps}, loss {means['loss']:.3f}, {left} left"
-                )
-                recent, reported = [], now
-            if step < steps and (stops or now - saved > SAVE_SECONDS):
-                with replacing(resume) as temporary:
-                    torch.save(
-                        {"step": step} | {k: part.state_dict() for k, part in trainer.parts().items()}, temporary
-                    )
-                saved = now
-                if stops:
-                    raise InputError(f"Stopped at step {step}; the same command resumes from there.")
+        yield
     finally:
-        for stop, handler in handlers.items():
-            signal.signal(stop, handler)
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"
-    work.facts |= {"device": name, "mixed_precision": trainer.half}
-    return {f"final_{name}": value for name, value in means.items()} | {"steps": trainer.steps}
+        torch.set_flush_denormal(False)
+
+
+def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:
+    if sources:
+        torch._foreach_copy_(targets, sources)

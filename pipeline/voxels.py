@@ -53,6 +53,22 @@ def group_means(values: np.ndarray, group: np.ndarray, groups: int) -> np.ndarra
 
 
 @njit(cache=True, nogil=True)
+def group_boxes(xyz: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
+    """[groups, 6] lowest, then highest corners. Negative groups are left out."""
+    boxes = np.empty((groups, 6), xyz.dtype)
+    for row in range(groups):
+        for axis in range(3):
+            boxes[row, axis], boxes[row, 3 + axis] = np.inf, -np.inf
+    for point in range(len(xyz)):
+        row = group[point]
+        if row >= 0:
+            for axis in range(3):
+                boxes[row, axis] = min(boxes[row, axis], xyz[point, axis])
+                boxes[row, 3 + axis] = max(boxes[row, 3 + axis], xyz[point, axis])
+    return boxes
+
+
+@njit(cache=True, nogil=True)
 def bounds(xyz: np.ndarray) -> np.ndarray:
     """[2, 3]; NumPy is ten times slower along this axis."""
     box = np.empty((2, 3), xyz.dtype)

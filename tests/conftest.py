@@ -1,4 +1,5 @@
 import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from superseg.pipeline.datasets.scannet_layout import LABEL_MAP
 from superseg.pipeline.scene import Scene
 from superseg.pipeline.settings import MeshSuperpointSettings
 from superseg.pipeline.superpoints import mesh_superpoints
+
+from .project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
@@ -79,3 +82,18 @@ def odd_scenes(scenes):
         "point": Scene(full.xyz[:1], full.rgb[:1], *np.array([[0], [5], [1]])),
         "few": full.subset(np.flatnonzero(full.label == 5)[:12]),
     }
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("a folder's name"))
+    project.output = project.run("all_tables")
+    return project
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    """The finished results on their own, with new file times and no Snakemake metadata."""
+    leave_out = shutil.ignore_patterns("mlflow*")
+    shutil.copytree(finished.folder / "results", tmp_path / "results", ignore=leave_out, copy_function=shutil.copy)
+    return Project(tmp_path, tracking={"enabled": False})

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from pandas import factorize
 from sklearn.cluster import DBSCAN
 
-from superseg.pipeline.boxes import box_average_precision
 from superseg.pipeline.datasets.scannet import read_label_map, read_scan
 from superseg.pipeline.datasets.scannet_layout import LABEL_MAP
 from superseg.pipeline.dbscan import Dbscan, split_masks
-from superseg.pipeline.overlaps import Overlaps, scene_overlaps
 from superseg.pipeline.predictions import Prediction
 from superseg.pipeline.scene import Scene
+from superseg.pipeline.scoring.boxes import box_average_precision
+from superseg.pipeline.scoring.overlaps import Overlaps, scene_overlaps
 
 
 def assert_scikit_learns_partition(xyz, members, eps):
@@ -63,5 +63,7 @@ def test_box_ap_has_an_envelope_and_counts_repeats_as_false():
     iou = np.array([[0.9, 0, 0], [0.8, 0.6, 0], [0, 0.5, 0], [0, 0.7, 0], [0, 0, 0.6], [0, 0, 1]])
     scene = Overlaps(np.array([5] * 5 + [7]), np.array([0.9, 0.8, 0.7, 0.6, 0.5, 1]), np.full(3, 5), None, None, iou)
     # At 0.5 the chairs go true, false, false, true, true; the envelope lifts 2/4 to 3/5.
-    assert box_average_precision([scene], [5, 7], 0.5) == pytest.approx([(1 + 0.6 + 0.6) / 3, np.nan], nan_ok=True)
-    assert box_average_precision([scene], [5], 0.25) == pytest.approx([(1 + 2 / 3 + 0.6) / 3])
+    assert box_average_precision([scene], [5, 7], np.ones((1, 1)), 0.5)[0] == pytest.approx(
+        [(1 + 0.6 + 0.6) / 3, np.nan], nan_ok=True
+    )
+    assert box_average_precision([scene], [5], np.ones((1, 1)), 0.25)[0] == pytest.approx([(1 + 2 / 3 + 0.6) / 3])

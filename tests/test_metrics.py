@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from superseg.pipeline.cli import main
 from superseg.pipeline.datasets.scannet_layout import CLASSES
-from superseg.pipeline.metrics import average_precision, detections
-from superseg.pipeline.overlaps import Overlaps, measure_overlaps, read_overlaps, write_overlaps
 from superseg.pipeline.predictions import Prediction, read_predictions, write_predictions
+from superseg.pipeline.scoring.overlaps import Overlaps, measure_overlaps, read_overlaps, write_overlaps
+from superseg.pipeline.scoring.precision import average_precision, detections
 
 from .oracle import FOLDER
 
@@ -76,7 +76,9 @@ def test_token_masks_score_as_point_masks_do_and_survive_their_files(random, cou
     stored = read_overlaps(folder / "o.parquet")["a"]
     by_point = measure_overlaps(made._replace(masks=masks[:, token]), np.arange(3000), truth, labels)
     assert all(map(np.array_equal, stored, by_point))
-    np.testing.assert_array_equal(*(average_precision([scene], list(CLASSES)) for scene in (stored, by_point)))
+    np.testing.assert_array_equal(
+        *(average_precision([scene], list(CLASSES), np.ones((1, 1))) for scene in (stored, by_point))
+    )
 
 
 @pytest.fixture

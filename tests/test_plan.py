@@ -2,16 +2,21 @@
 
 import shutil
 from collections import Counter
+from dataclasses import asdict
 
+import pandas as pd
 import pytest
 import yaml
 
+from superseg.pipeline import sources
 from superseg.pipeline.datasets.scannet_layout import scan_files
 from superseg.pipeline.errors import InputError
+from superseg.pipeline.files import write_json
 from superseg.pipeline.flatten import flatten
-from superseg.workflow import sources
+from superseg.pipeline.tables.csv_files import figure_rows
 from superseg.workflow.config import HERE, Preset
-from superseg.workflow.plan import Plan
+from superseg.workflow.forecast import Forecast
+from superseg.workflow.plan import STORE, Plan
 from superseg.workflow.scene_lists import read_names
 from superseg.workflow.scheduling import Machine
 
@@ -25,9 +30,17 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def stages(plan, but=None):
-    """How many jobs each stage has, leaving out the preflight's and those that plan `but` has too."""
-    jobs = [job for name, job in plan.graph.jobs.items() if not but or name not in but.graph.jobs]
-    return Counter(job.stage for job in jobs if job.stage not in ("trial", "costs"))
+    """How many jobs of each stage the ablation tables need, leaving out those that plan `but` has too."""
+    tables = [plan.views[name].jobs[0] for name, sheet in plan.sheets.items() if not sheet.benchmark]
+    return Counter(job.partition("/")[0] for job in plan.graph.pending(tables) if not but or job not in but.graph.jobs)
+
+
+def edit_module(module, edit, tmp_path, monkeypatch):
+    locate, copy = sources._path, tmp_path / "edited.py"
+    copy.write_text(f"{locate(f'superseg.{module}').read_text()}\n{edit}\n")
+    monkeypatch.setattr(sources, "_path", lambda name: copy if name == f"superseg.{module}" else locate(name))
+    monkeypatch.setattr(sources, "_parse", sources.cache(sources._parse.__wrapped__))
+    monkeypatch.setattr("superseg.workflow.graph.stage_digest", sources.cache(sources.stage_digest.__wrapped__))
 
 
 def on_scannet(folder, preset="paper", train=NAMES[:4], val=NAMES[4:], **data):
@@ -40,13 +53,10 @@ def sheet(plan, name):
 
 def test_rows_share_30_trainings_and_three_backbones():
     plan = Plan({})
-    assert [len(sheet(plan, name)["lines"]) for name in plan.tables] == [4, 5, 7, 5, 6, 6, 7, 2]
-    assert Counter(job.settings["decoder"]["kind"] for job in plan.graph.jobs.values() if job.stage == "train") == {
-        "spformer": 18,
-        "queryformer": 12,
-    }
-    assert (stages(plan)["pretrain"], stages(plan)["predict"], stages(plan)["dbscan"]) == (3, 30, 4)
-    assert all(len(plan.graph.dataset(name).splits["val"]) >= 50 for name in ("scannet", "s3dis"))
+    assert [len(s.lines) for s in plan.sheets.values() if not s.benchmark] == [4, 5, 7, 5, 6, 6, 7, 2]
+    assert [stages(plan)[stage] for stage in ("pretrain", "train", "predict", "dbscan")] == [3, 30, 30, 4]
+    assert sum(job.stage == "train" for job in plan.graph.jobs.values()) == 48
+    assert all(len(plan.jobs.dataset(name).scored) >= 50 for name in ("scannet", "s3dis"))
 
 
 def test_mask3d_and_queryformer_follow_their_published_recipes(raw_rooms, raw_offices):
@@ -78,7 +88,7 @@ def test_mask3d_and_queryformer_follow_their_published_recipes(raw_rooms, raw_of
     own = {
         "queryformer": {"training.epochs": 600, "training.batch_size": 5, "decoder.qim": True},
         "mask3d": {"decoder.qim": False, "decoder.cluster_layer": False, "decoder.denoising": False},
-        "queryformer_4 row 1, S3DIS": {
+        "queryformer_4 row 1, S3DIS area5": {
             "training.epochs": 1001,
             "training.batch_size": 4,
             "augmentation.crop_metres": 6,
@@ -86,15 +96,21 @@ def test_mask3d_and_queryformer_follow_their_published_recipes(raw_rooms, raw_of
     }
     for label, values in own.items():
         assert (flatten(shared) | values).items() <= jobs["train", label].items()
-    assert [jobs["dbscan", f"queryformer_4 row 2, {name}"]["eps"] for name in ("ScanNetV2", "S3DIS")] == [0.95, 0.6]
-    assert plan.graph.dataset("s3dis").splits["val"] == ["Area_5_office_1", "Area_5_office_2"]
+    assert [jobs["dbscan", f"queryformer_4 row 2, {name}"]["eps"] for name in ("ScanNetV2 val", "S3DIS area5")] == [
+        0.95,
+        0.6,
+    ]
+    assert plan.jobs.dataset("s3dis").scored == ["Area_5_office_1", "Area_5_office_2"]
 
 
 def test_a_missing_dataset_stops_only_the_tables_that_need_it(raw_rooms):
     plan = on_scannet(raw_rooms)
-    assert plan.outputs(["spformer_5", "queryformer_5"]) and list(plan.unavailable) == ["queryformer_4", "released"]
-    with pytest.raises(InputError, match=r"set data.s3dis.folder .* without it: spformer_5"):
-        plan.outputs(["queryformer_4"])
+    assert plan.outputs("spformer_5") and plan.outputs("queryformer_3")
+    assert sorted(plan.unavailable) == ["queryformer_2", "queryformer_4", "released", "spformer_3", "submission"]
+    with pytest.raises(InputError, match=r"(?s)data.s3dis.folder: .* without it: spformer "):
+        plan.outputs("queryformer_4")
+    with pytest.raises(InputError, match=r"lacks 100 files: scans_test/scene0707_00.* data.scannet.test to \[\]"):
+        plan.outputs("all_tables")
 
 
 def test_overrides_can_be_limited_to_a_family_or_a_dataset():
@@ -146,12 +162,13 @@ def test_the_paper_preset_is_the_published_recipe(raw_rooms):
         },
         "training": {
             "epochs": 512, "batch_size": 4, "learning_rate": 1e-4, "weight_decay": 0.05, "decay": "polynomial",
+            "accumulation": 1,
             "power": 0.9, "clip_norm": None, "start": "pretrained", "frozen_views": 0,
             "mixed_precision": True,  # a departure, which tables list whenever a GPU made use of it
         },
         "inference": {
             "top_k": 100, "min_points": 101, "one_class_per_query": False, "cube_root": False,
-            "mask_score_over": "tokens",
+            "mask_score_over": "tokens", "queries": None,
         },
     }  # fmt: skip
     assert resolved == flatten(published)
@@ -187,8 +204,8 @@ def test_a_setting_reruns_what_depends_on_it(config, rerun):
     [
         ("model.loss", "# A comment", set()),
         ("pipeline.tracking", "x = 1", set()),
-        ("pipeline.rendering", "x = 1", {"table"}),
-        ("pipeline.metrics", "x = 1", {"score", "table"}),
+        ("pipeline.tables.rendering", "x = 1", {"table"}),
+        ("pipeline.scoring.metrics", "x = 1", {"score", "table"}),
         ("pipeline.dbscan", "x = 1", {"dbscan", "score", "table"}),
         ("model.instances", "x = 1", AFTER_TRAINING),
         ("model.spformer", "x = 1", {"train"} | AFTER_TRAINING),
@@ -197,11 +214,8 @@ def test_a_setting_reruns_what_depends_on_it(config, rerun):
     ],
 )
 def test_a_code_change_reruns_what_depends_on_it(module, edit, rerun, tmp_path, monkeypatch):
-    before, locate, copy = Plan({}), sources._path, tmp_path / "edited.py"
-    copy.write_text(f"{locate(f'superseg.{module}').read_text()}\n{edit}\n")
-    monkeypatch.setattr(sources, "_path", lambda name: copy if name == f"superseg.{module}" else locate(name))
-    monkeypatch.setattr(sources, "_parse", sources.cache(sources._parse.__wrapped__))
-    monkeypatch.setattr("superseg.workflow.jobs.stage_digest", sources.cache(sources.stage_digest.__wrapped__))
+    before = Plan({})
+    edit_module(module, edit, tmp_path, monkeypatch)
     assert stages(Plan({}), but=before).keys() == rerun
 
 
@@ -214,16 +228,20 @@ def test_data_is_known_by_its_contents(raw_rooms, tmp_path):
         assert stages(on_scannet(moved), but=before).keys() == {"prepare"} | rerun | AFTER_TRAINING
 
 
-def test_no_training_is_downstream_of_a_validation_scene():
-    plan = Plan({})
+def test_no_backbone_or_training_of_any_fold_saw_a_scored_scene():
+    jobs, folds = Plan({}).graph.jobs, set()
 
-    def scenes_seen(name):
-        job = plan.graph.jobs[name]
-        return set(job.settings.get("names", [])).union(*(scenes_seen(n) for ids in job.inputs.values() for n in ids))
+    def seen(ids):
+        inputs = (seen(sources) for name in ids for sources in jobs[name].inputs.values())
+        return set().union(*(jobs[name].settings.get("names", []) for name in ids), *inputs)
 
-    trainings = [name for name, job in plan.graph.jobs.items() if job.stage == "train"]
-    splits = [set(plan.graph.dataset(name).splits["train"]) for name in ("scannet", "s3dis")]
-    assert all(scenes_seen(name) in splits for name in trainings) and not any("Area_5" in name for name in splits[1])
+    for job in (job for job in jobs.values() if job.stage == "predict"):
+        (training,), scored = job.inputs["model"], seen(job.inputs["scenes"])
+        assert seen(jobs[training].inputs["backbone"]) == seen([training]) and not seen([training]) & scored
+        if areas := {name[:6] for name in scored if name.startswith("Area")}:
+            assert len(areas) == 1 and len({name[:6] for name in seen([training])} - areas) == 5
+            folds.add((jobs[training].settings["backbone"]["kind"], *areas))
+    assert len(folds) == 12
 
 
 @pytest.mark.parametrize("leak", [NAMES[0], "scene0000_01", "copy"])
@@ -252,9 +270,13 @@ def test_scoring_a_training_room_must_be_asked_for_and_is_labelled(leak, raw_roo
         ({"overrides": {"decoder.heads": 5}}, "must divide"),
         ({"overrides": {"queryformer.decoder.layers": 3}}, "decoder.layers: no such setting"),
         ({"overrides": {"queryformer.decoder.queries": 300}}, "nor fall below queries"),
+        ({"data": {"s3dis": {"url": "http://127.0.0.1/a.zip"}}}, "data.s3dis: .*set accept_terms"),
+        ({"data": {"scannet": {"folder": "a", "archive": "b"}}}, "only one of"),
+        ({"data": {"scannet": {"test_scores": {"mAP": 0.549}}}}, "in percent"),
+        ({"overrides": {"spformer.inference.queries": 9}}, "queries are learned"),
         ({"seeds": [1, 1]}, "listed twice"),
         ({"data": {"scannet": {"folder": "x"}}}, "screen or paper"),
-        ({"preset": "Paper"}, "set data.scannet.folder"),
+        ({"preset": "Paper"}, "(?s)data.scannet.folder: .*data.scannet.url: .*accept_terms.*data.s3dis.archive"),
         ({"preset": "screen", "data": {"scannet": {"folder": "x"}}}, "lacks 4540 files: .*scene0000_00"),
     ],
 )
@@ -282,8 +304,8 @@ def test_only_paper_waits_for_the_preflight(raw_rooms):
     for preset in ("paper", "screen"):
         plan = on_scannet(raw_rooms, preset)
         training = next(name for name, job in plan.graph.jobs.items() if job.stage == "train")
-        assert any(plan.costs in path for path in plan.needs(training)) == (preset == "paper")
-        assert len(plan.graph.trials) == stages(plan)["train"] + stages(plan)["pretrain"]
+        assert any(plan.jobs.trials[training] in path for path in plan.needs(training)) == (preset == "paper")
+        assert len(plan.jobs.trials) == sum(job.stage in ("pretrain", "train") for job in plan.graph.jobs.values())
 
 
 def test_scene_lists_as_users_save_them(tmp_path):
@@ -299,3 +321,93 @@ def test_jobs_fit_the_machine():
     assert Machine(cpus=2, gpus=0, preset=Preset()).resources("train") == {"cpus": 2}
     assert Machine(cpus=16, gpus=1, preset=Preset(cpu_threads=1)).resources("train") == {"gpu": 1}
     assert Machine(cpus=16, gpus=1, preset=Preset()).resources("score") == {"cpus": 1}
+    assert Machine(cpus=16, gpus=2, preset=Preset()).resources("timing") == {"cpus": 16, "gpu": 2, "downloads": 1}
+
+
+def test_a_new_seed_trains_alone_and_after_every_first_seed_and_references_go_first():
+    one, two = Plan({}), Plan({"seeds": [1999, 5]})
+    trainings = {name: job for name, job in two.graph.jobs.items() if job.stage == "train"}
+    assert all((name in one.graph.jobs) == (job.settings["seed"] == 1999) for name, job in trainings.items())
+    order = sorted(trainings, key=two.priorities.get, reverse=True)
+    assert [trainings[name].settings["seed"] for name in order] == [1999] * 48 + [5] * 48
+    references = {
+        job
+        for s in one.sheets.values()
+        if s.reference is not None
+        for e in s.lines[s.reference].entries
+        for job in e.trainings
+    }
+    assert set(order[: len(references)]) == references and one.sheets["spformer_7"].reference == 2
+
+
+def test_every_published_value_is_in_its_cell(real_data):
+    published = pd.read_csv(real_data.parent / "reference/paper-tables.csv")
+    sheets = Plan({}).sheets.values()
+    ours = pd.concat(pd.DataFrame([*figure_rows(s)][1:], columns=next(figure_rows(s))) for s in sheets)
+    joined = published.merge(ours, "left", list(published)[:7])
+    assert len(joined) == len(published) and joined["value_x"].tolist() == joined["published"].tolist()
+
+
+def test_each_claim_is_the_difference_in_its_table():
+    claims = [(sheet, claim) for sheet in Plan({}).sheets.values() for claim in sheet.claims]
+    for sheet, claim in claims:
+        row, over = (sheet.lines[n].entries[claim.source].published[claim.metric] for n in (claim.row, claim.over))
+        assert row - over == pytest.approx(claim.size), claim
+    assert len(claims) == 41
+
+
+@pytest.mark.parametrize(
+    ("config", "judged"),
+    [
+        ({}, True),
+        ({"overrides": {"training": {"accumulation": 2, "mixed_precision": False}}}, True),
+        ({"overrides": {"training.epochs": 5}}, False),
+        ({"overrides": {"pretraining.epochs": 5}}, False),
+        ({"preset": "screen"}, False),
+        ({"val": ["scene0011_00"]}, False),
+    ],
+)
+def test_only_the_published_recipe_on_all_the_data_judges_the_paper(config, judged):
+    scannet = {"url": "http://127.0.0.1/", "accept_terms": True, "val": config.pop("val", None)}
+    lines = Plan({"preset": "paper", "data": {"scannet": scannet}} | config).sheets["spformer_6"].lines
+    assert {line.entries[0].as_published for line in lines} == {judged}
+
+
+def test_the_servers_scores_fill_the_test_row():
+    scannet = {"url": "http://127.0.0.1/", "accept_terms": True, "test_scores": {"mAP": 55.1, "AP_bed": 60}}
+    rows = [*figure_rows(Plan({"preset": "paper", "data": {"scannet": scannet}}).sheets["spformer_1"])]
+    assert rows[1][5:8] + rows[1][10:13] == ("test", "mAP", 55.1, 54.9, "paper", "the benchmark's server")
+
+
+def finish(plan, target):
+    """Writes the records of a run in which each job took an hour."""
+    for name in plan.graph.pending(plan.views[target].jobs):
+        record = {"version": 1, "id": name, **asdict(plan.graph.jobs[name]), "started": 0, "finished": 3600}
+        write_json(STORE / name / "record.json", record)
+
+
+@pytest.mark.parametrize(("module", "repeated"), [("model.loss", 4), ("pipeline.superpoints", 5)])
+def test_a_code_change_asks_before_it_repeats_trainings(module, repeated, raw_rooms, tmp_path, monkeypatch):
+    def plan(**config):
+        return Plan(
+            {"preset": "screen", "data": {"scannet": {"folder": raw_rooms, "train": NAMES[:4], "val": NAMES[4:]}}}
+            | config
+        )
+
+    def would_train(plan):
+        return [job for job in plan.graph.pending(plan.views["spformer_5"].jobs) if "train/" in job]
+
+    finish(plan(), "spformer_5")
+    plan().check_code_change()
+    edit_module(module, "x = 1", tmp_path, monkeypatch)
+    with pytest.raises(InputError, match=f"repeat {repeated} trainings, which took {repeated} hours"):
+        plan().check_code_change()
+    assert Forecast(plan(), ["spformer_5"]).text().count("the code changed; it took 1:00:00") == repeated
+
+    kept, retrained = plan(code_change="keep"), plan(code_change="retrain")
+    assert len(kept.sheets["spformer_5"].kept) == 4 and not any(j.startswith("train") for j in would_train(kept))
+    assert [*map(retrained.graph.jobs.get, would_train(retrained))][-1].notes.keys() == {"retrains"}
+    assert len(would_train(retrained)) == repeated
+    other = plan(overrides={"training.accumulation": 2}, code_change="keep")
+    assert not other.sheets["spformer_5"].kept
+    assert "training.epochs is 3 against 128" in Forecast(plan(overrides={"training.epochs": 3}), ["spformer"]).text()

@@ -19,8 +19,8 @@ from superseg.model.queryformer.heads import Heads
 from superseg.model.queryformer.layers import CorrelationAttention
 from superseg.model.queryformer.positions import Fourier, bounds_of, farthest_points
 from superseg.model.settings import QueryFormerSettings
-from superseg.pipeline.coverage import query_rates
-from superseg.pipeline.overlaps import Overlaps
+from superseg.pipeline.scoring.coverage import query_rates
+from superseg.pipeline.scoring.overlaps import Overlaps
 from superseg.pipeline.stages.layer_cost import PeakMemory, count_flops
 
 from .cases import proposals_of, published, targets_of
@@ -38,7 +38,7 @@ def test_eq_1_and_2_coverage_and_repetition():
         return Overlaps(None, None, np.ones(instances), None, None, query_truth=np.array(queries))
 
     # 7 instances, of which 3 hold the 6 foreground queries.
-    rates = query_rates([scene(4, [0, 0, 0, 2, -1]), scene(3, [0, 0, -1])])
+    rates = query_rates([scene(4, [0, 0, 0, 2, -1]), scene(3, [0, 0, -1])], np.ones(2))
     assert rates == pytest.approx({"coverage_rate": 3 / 7, "repetition_rate": (6 - 3) / 6})
 
 

@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from superseg.pipeline.cli import main
-from superseg.pipeline.cloud_superpoints import _normals, cloud_superpoints
+from superseg.pipeline.cloud_superpoints import cloud_superpoints
 from superseg.pipeline.datasets import s3dis
 from superseg.pipeline.datasets.s3dis_layout import CLASSES, room_folder, room_names
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.mesh import write_mesh
+from superseg.pipeline.normals import fit_planes
 from superseg.pipeline.settings import CloudSuperpointSettings
 from superseg.pipeline.voxels import majority
 
@@ -77,7 +78,7 @@ def test_a_stray_byte_anywhere_is_reported_and_never_changes_a_number(byte, tmp_
         cloud, line = read_room(tmp_path, "Area_1_a", (repairs := []).append)[0], ROWS[:place].count(b"\n")
         expected = clean if ROWS[place] in b" \n" else clean[:line] + clean[line + 1 :]
         assert np.hstack([cloud.xyz, cloud.rgb]).tolist() == expected
-        assert len(repairs) == 1 and repairs[0].startswith(f"{path}: line {line + 1}: ")
+        assert len(repairs) == 1 and repairs[0].startswith(f"Area_1/a/Annotations/wall_1.txt: line {line + 1}: ")
         assert path.read_bytes() == damaged
 
 
@@ -95,14 +96,14 @@ def test_normals_are_the_direction_of_least_spread(seed):
         np.float32
     )
     expected = np.linalg.eigh(np.cov(xyz.T))[1][:, 0]
-    assert abs(_normals(xyz, np.tile(np.arange(12), (12, 1)))[0] @ expected) == pytest.approx(1, abs=1e-4)
+    assert abs(fit_planes(xyz, np.tile(np.arange(12), (12, 1)))[0][0] @ expected) == pytest.approx(1, abs=1e-4)
 
 
 def test_superpoints_follow_objects(raw_offices):
     cloud, _, instance = read_room(raw_offices, ROOM)
     labels = cloud_superpoints(cloud.xyz, cloud.rgb, CloudSuperpointSettings())
-    assert len(np.unique(labels)) == labels.max() + 1 < len(labels) / 30
-    assert np.mean(majority(labels, instance, labels.max() + 1)[labels] == instance) > 0.88
+    assert len(np.unique(labels)) == labels.max() + 1 < len(labels) / 20
+    assert np.mean(majority(labels, instance, labels.max() + 1)[labels] == instance) > 0.97
 
 
 @pytest.mark.parametrize("points", [1, 2, 5])

@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 from superseg.pipeline.cli import main
 from superseg.pipeline.datasets.rooms import write_room
 from superseg.pipeline.datasets.scannet import read_label_map, read_scan
-from superseg.pipeline.datasets.scannet_layout import CLASSES, LABEL_MAP, scan_files
+from superseg.pipeline.datasets.scannet_layout import CLASSES, LABEL_MAP, scan_files, scannet200
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.mesh import read_mesh
 from superseg.pipeline.scene import read_scene
@@ -152,3 +152,23 @@ def test_a_label_map_saved_by_a_spreadsheet(raw_rooms, tmp_path):
     text = (raw_rooms / LABEL_MAP).read_text().upper().replace("\t", ";").replace("\n", "\r\n;;;\r\n")
     (tmp_path / "map.tsv").write_bytes(f"\ufeffLabels\r\n{text}".encode())
     assert read_label_map(tmp_path / "map.tsv") == read_label_map(raw_rooms / LABEL_MAP)
+
+
+def test_doubled_objects_and_ids_out_of_range_are_reported(raw_rooms, scenes, tmp_path):
+    root = shutil.copytree(raw_rooms, tmp_path / "raw")
+    path = scan_files(root, NAME)[2]
+    listed = json.loads(path.read_text())
+    path.write_text(json.dumps(listed | {"segGroups": listed["segGroups"] * 2}))
+    (root / LABEL_MAP).write_text((root / LABEL_MAP).read_text().replace("floor\t2", "floor\t50"))
+    _, label, instance = read_scan(root, NAME, read_label_map(root / LABEL_MAP), (repairs := []).append)
+    assert np.array_equal([label, instance], np.array([scenes[0].label, scenes[0].instance]) * (scenes[0].label != 2))
+    assert "listed twice" in repairs[0] and "'floor' is out of range" in repairs[1]
+
+
+def test_scannet200_on_the_real_scan(real_data):
+    (classes, groups), root = scannet200(), real_data / "scannet"
+    assert [len(classes), *map(len, groups.values())] == [198, 64, 68, 66] and classes[2] == "chair"
+    label_map = read_label_map(real_data / "lists/scannetv2-labels.combined.crlf.tsv", "id")
+    assert all(label_map.get(name, number) == number for number, name in classes.items())
+    label = read_scan(root, NAME, label_map)[1]
+    assert np.array_equal(label == 3, official_labels(root) == 2) and len(set(label) & set(classes)) > 18

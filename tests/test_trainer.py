@@ -9,12 +9,13 @@ import torch
 
 from superseg.pipeline.datasets.scannet_layout import CLASSES
 from superseg.pipeline.errors import InputError
+from superseg.pipeline.fitting import fit
 from superseg.pipeline.loading import draw
 from superseg.pipeline.settings import SPFormerRecipe
 from superseg.pipeline.split import Order, Split
-from superseg.pipeline.stages import prepare, train
+from superseg.pipeline.stages import prepare, pretrain, train
 from superseg.pipeline.store import Job, Work
-from superseg.pipeline.trainer import Trainer, fit
+from superseg.pipeline.trainer import Trainer
 from superseg.pipeline.views import VIEW_SEED, encode_view, read_views, write_views
 
 CPU = torch.device("cpu")
@@ -27,14 +28,15 @@ def split(raw_rooms, tmp_path_factory):
     return Split([work.folder])
 
 
-def setup(**training):
+def setup(loss=None, **training):
     recipe = SPFormerRecipe(
         input={"voxel_size": 0.25},
         backbone={"widths": (16, 16), "blocks": 1},
         decoder={"layers": 1, "queries": 12, "width": 16, "heads": 2, "hidden": 16},
+        loss=loss or {},
         training={"epochs": 4, "batch_size": 2, "learning_rate": 1e-2} | training,
     )
-    sections = recipe.model_dump(exclude={"pretraining", "inference", "dbscan"})
+    sections = recipe.model_dump(exclude={"pretraining", "inference", "dbscan", "scoring"})
     return train.Training(data="test", class_ids=list(CLASSES), seed=1, **sections)
 
 
@@ -107,3 +109,81 @@ def test_a_frozen_backbone_stays_frozen_and_its_cache_changes_nothing(split, tmp
         torch.testing.assert_close(*(task.losses(*task.load(epoch, [3, 1])) for task in (live, cached)))
     fit(live, CPU, work_in(tmp_path))
     assert same_weights(live.network.backbone, backbone)
+
+
+@pytest.mark.parametrize("workers", ["1", "3"])
+def test_loader_workers_change_no_weight(workers, split, tmp_path, monkeypatch):
+    plain, threaded = task_of(split), task_of(split)
+    fit(plain, CPU, work_in(tmp_path / "plain"))
+    monkeypatch.setenv("SUPERSEG_LOADER_WORKERS", workers)
+    fit(threaded, CPU, work_in(tmp_path))
+    assert same_weights(plain.network, threaded.network)
+
+
+@pytest.mark.parametrize(
+    ("failure", "message"),
+    [
+        (lambda loss: loss * torch.nan, "not finite"),
+        (lambda loss: loss + (loss - loss.detach()).sqrt(), "not finite"),  # only the gradient
+        (lambda loss: torch.empty(2**50), "out of memory"),
+    ],
+)
+def test_a_failed_step_keeps_the_state_before_it(failure, message, split, tmp_path):
+    whole, failing, resumed, calls = task_of(split), task_of(split), task_of(split), []
+
+    def losses(*batch):
+        calls.append(found := failing.losses(*batch))
+        return found | {"loss": failure(found["loss"])} if len(calls) == 4 else found
+
+    with pytest.raises(InputError, match=rf"Step 4 failed on scene\d+_00, scene\d+_00: .*{message}"):
+        fit(replace(failing, losses=losses), CPU, work_in(tmp_path))
+    assert torch.load(work_in(tmp_path).folder / "resume.pt", weights_only=True)["step"] == 3
+    fit(resumed, CPU, work_in(tmp_path))
+    fit(whole, CPU, work_in(tmp_path / "whole"))
+    assert same_weights(resumed.network, whole.network)
+
+
+def test_a_killed_training_resumes_from_its_timer_and_a_full_disk_does_not_stop_it(split, tmp_path, monkeypatch):
+    whole, killed, resumed, save = task_of(split), task_of(split), task_of(split), torch.save
+    fit(whole, CPU, work_in(tmp_path / "whole"))
+
+    def save_or_fill(state, path):
+        if state["step"] > 2:
+            path.write_bytes(b"half")
+            raise OSError(28, "No space left on device")
+        save(state, path)
+
+    monkeypatch.setattr("superseg.pipeline.fitting.SAVE_SECONDS", 0)
+    monkeypatch.setattr(torch, "save", save_or_fill)
+    with pytest.raises(ZeroDivisionError):
+        fit(
+            replace(killed, load=lambda epoch, s: killed.load(epoch, s) if epoch < 3 else 1 / 0), CPU, work_in(tmp_path)
+        )
+    assert torch.load(work_in(tmp_path).folder / "resume.pt", weights_only=True)["step"] == 2
+    fit(resumed, CPU, work_in(tmp_path))
+    assert same_weights(resumed.network, whole.network)
+
+
+def pretraining_task(split, **schedule):
+    sections = setup().model_dump(include={"class_ids", "input", "augmentation", "backbone"})
+    return pretrain.build_task(pretrain.Pretraining(pretraining=schedule, **sections), split)[0]
+
+
+@pytest.mark.parametrize("parts", [2, 5])
+@pytest.mark.parametrize(
+    "make",
+    [
+        task_of,
+        lambda split, **schedule: task_of(split, loss={"sum_over_batch": True}, **schedule),
+        lambda split, **schedule: task_of(split, loss={"sum_last_dice": False}, **schedule),
+        pretraining_task,
+    ],
+)
+def test_accumulation_gives_the_whole_batchs_gradient(make, parts, split):
+    def first_step(accumulation):
+        task = make(split, batch_size=5, accumulation=accumulation)
+        task.network.eval().train = lambda: None  # Batch norm stays frozen.
+        losses = next(Trainer(task, CPU).train(iter([(0, [0, 1, 2, 3, 4])])))
+        return losses, [parameter.grad for parameter in task.network.parameters()]
+
+    torch.testing.assert_close(first_step(parts), first_step(1), rtol=1e-4, atol=1e-5)

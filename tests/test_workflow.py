@@ -1,44 +1,34 @@
 """The whole workflow, through Snakemake."""
 
+import json
 import os
-import shutil
+import re
+import signal
 import socket
+import time
+import zipfile
 
 import pandas as pd
 import pytest
 
 from superseg.pipeline.files import file_hash
+from superseg.pipeline.hardware import cpu_name
+from superseg.pipeline.predictions import read_predictions
 from superseg.pipeline.tracking import MlflowClient
 
-from .project import MINIMAL, Project, most_at_once
-
-shares_the_run = pytest.mark.xdist_group("ablations")
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("a folder's name"))
-    project.output = project.run("all_ablations")
-    return project
-
-
-@pytest.fixture
-def copy(finished, tmp_path):
-    """The finished results on their own, with new file times and no Snakemake metadata."""
-    shutil.copytree(finished.folder / "results", tmp_path / "results", copy_function=shutil.copy)
-    return Project(tmp_path, tracking={"enabled": False})
+from .project import MINIMAL, Project, most_at_once, shares_the_run
 
 
 @shares_the_run
 def test_all_tables_are_written_and_printed(finished):
     tables = finished.folder / "results/demo/tables"
     frame = pd.concat(pd.read_csv(tables / f"spformer_{number}.csv") for number in (5, 6, 7, 8))
-    assert len(frame) == 21 * 3 and frame["value"].between(0, 100).all() and len(finished.records("train")) == 30
+    assert len(frame) == 21 * 3 and frame["value"].between(0, 100).all() and len(finished.records("train")) == 48
     assert set(frame["data"]) == {"generated rooms"} and set(frame["scenes"]) == {2}
     row = frame.query("setting == 'superpoint_pooling=1;matching=box;score_branch=0'")
     assert dict(zip(row["metric"], row["published"])) == {"mAP": 49.9, "AP50": 68.1, "AP25": 78.9}
     for number in (5, 6, 7, 8):
-        assert (tables / f"spformer_{number}.md").read_text() in finished.output
+        assert (tables / f"spformer_{number}.md").read_text().partition("\n**Diff")[0] in finished.output
         assert "not a reproduction" in (tables / f"spformer_{number}.tex").read_text()
     assert len(list(finished.folder.glob("results/demo/models/*/model.safetensors"))) == 3
     assert "left" in finished.output and most_at_once(finished.records()) <= os.cpu_count()
@@ -59,7 +49,7 @@ def test_queryformers_tables(finished):
     assert 0 < coverage.iloc[0] < coverage.iloc[-1] <= 1
     flops = table(7).xs("GFLOPs", level="metric")
     assert flops["QueryFormer"].item() < 0.75 * flops["Mask3D"].item()
-    timings = finished.records("layer_cost")
+    timings = finished.records("layer_cost") + finished.records("timing")
     assert not any(
         t["started"] < r["finished"] and r["started"] < t["finished"]
         for t in timings
@@ -69,13 +59,78 @@ def test_queryformers_tables(finished):
 
 
 @shares_the_run
+def test_the_benchmark_tables(finished):
+    frame = pd.concat(map(pd.read_csv, finished.folder.glob("results/demo/tables/*.csv")))
+    assert frame.groupby(["paper", "table"]).ngroups == 16
+    quoted, ours = frame.query("data == 'quoted from the paper'"), frame.query("seeds > 0")
+    assert quoted["value"].isna().all() and quoted["published"].notna().all() and ours["value"].notna().all()
+    assert set(ours.query("paper == 'SPFormer' and table == 1")["split"]) == {"val"}
+    assert set(ours.query("dataset == 'S3DIS'")["split"]) == {"area5", "6fold", "6fold_pooled"}
+    assert set(ours.query("split == '6fold'")["scenes"]) == {7} and "mAP_head" in set(ours["metric"])
+
+    times = ours.query("paper == 'SPFormer' and table == 4").set_index("metric")["value"]
+    assert times.drop("total_ms").sum() == pytest.approx(times["total_ms"], abs=1e-3) and len(times) == 5
+    assert f"threads of {cpu_name()}" in (finished.folder / "results/demo/tables/queryformer_8.md").read_text()
+    (tested,) = (record for record in finished.records("predict") if record["label"] == "queryformer_1 row 1")
+    stored = read_predictions(finished.folder / "results/store" / tested["id"] / "predictions.parquet")
+    assert len(next(stored)[1].query_points) == 36  # 150, scaled
+    names = zipfile.ZipFile(finished.folder / "results/demo/submission/spformer_test.zip").namelist()
+    assert [name for name in names if not name.startswith("predicted_masks/")] == ["test_room_0000.txt"]
+
+
+@shares_the_run
+def test_the_report_stands_alone(finished):
+    page = (finished.folder / "results/demo/report.html").read_text()
+    assert not re.search(r'(src|href)="(?!data:|#)', page) and page.count('<h2 id="table-') == 8
+    assert page.count("image/jpeg") == 22 and "not a reproduction" in page and "Attention masks help" in page
+
+
+@shares_the_run
+def test_the_zip_read_back_gives_our_own_scores(copy):
+    copy.config["overrides"] = MINIMAL | {"spformer.training": {"epochs": 100, "learning_rate": 0.02}}
+    copy.run("spformer", "submission_val")
+    zips = [f"results/demo/submission/{name}.zip" for name in ("spformer_val", "truth")]
+    assert copy.superseg("score", zips[0], "--gt", zips[1], "--json", "back.json").exit_code == 0
+    ours, back = (
+        json.loads((copy.folder / n).read_text()) for n in ("results/demo/models/spformer/scores.json", "back.json")
+    )
+    assert back["classes"] == ours["classes"] and back["AP25"] == ours["AP25"] > 0
+
+
+@shares_the_run
+def test_a_failed_row_stops_no_other_and_tables_so_far_marks_both_beside_a_run(copy):
+    copy.own_table({}, {"training.learning_rate": 1e30, "training.epochs": 9}, {"decoder.layers": 2})
+    assert re.search(r"Step \d failed on train_room_", copy.run("mine", succeeds=False))
+    copy.own_table(
+        {},
+        {"training.learning_rate": 1e30, "training.epochs": 9},
+        {"decoder.layers": 2},
+        endless := {"training.epochs": 10**6},
+    )
+    copy.own_table(endless, name="endless")
+    running = copy.start("endless")
+    try:
+        while len([*copy.folder.glob("results/store/train/*/started.json")]) < 2:
+            assert running.poll() is None
+            time.sleep(0.2)
+        assert "Another run is working in this folder" in copy.run("mine", succeeds=False)
+        copy.run("tables_so_far")
+    finally:
+        os.killpg(running.pid, signal.SIGKILL)
+    rows = pd.read_csv(copy.folder / "results/demo/tables/mine.csv").query("metric == 'mAP'")
+    assert rows["value"].notna().tolist() == [True, False, True, False]
+    assert [text.split(";")[0] for text in rows["departures"][1::2]] == ["seed 1999 failed", "seed 1999 pending"]
+    assert copy.superseg("audit", "results/demo").exit_code == 0
+
+
+@shares_the_run
 def test_every_variant_learns_something_else_and_records_hold_true_hashes(finished):
     # The score branch adds no loss until a mask passes IoU 0.5, so the row without it is left out.
     trainings = [record for record in finished.records("train") if record["label"] != "spformer_5 row 3"]
-    assert len({record["metrics"]["final_loss"] for record in trainings}) == 29
+    assert len({record["metrics"]["final_loss"] for record in trainings}) == 47
     for record in finished.records():
         folder = finished.folder / "results/store" / record["id"]
-        assert record["outputs"] or record["stage"] == "layer_cost"  # Its figures are all in the record.
+        assert record["outputs"] or record["stage"] in ("layer_cost", "timing")  # Its figures are all in the record.
         assert all(file_hash(folder / name) == h for name, h in record["outputs"].items())
 
 
@@ -160,6 +215,9 @@ def test_users_scans_train_end_to_end_while_the_tracking_server_is_down(raw_room
     assert "MLflow is not up to date" in output and "hunter2" not in output
     frame = pd.read_csv(tmp_path / "results/screen/tables/mine.csv")
     assert set(frame["seeds"]) == {2} and frame["std"].notna().all() and "subset" in frame["data"][0]
+    assert project.superseg("track").exit_code == 0  # The store is rebuilt from the records.
+    client = MlflowClient(f"sqlite:///{tmp_path}/results/mlflow.db")
+    assert len(client.search_runs([client.get_experiment_by_name("superseg").experiment_id])) == len(project.records())
     assert not project.records("pretrain") and len(project.records("train")) == 2
 
 
@@ -167,11 +225,14 @@ def test_the_preflight_tries_every_training_before_paper_starts_one(raw_rooms, t
     data = {"scannet": {"folder": str(raw_rooms), "train": ["scene0000_00"], "val": ["scene0002_00"]}}
     project = Project(tmp_path, preset="paper", data=data, tracking={"enabled": False})
     project.config["overrides"] = MINIMAL | {"training": {"epochs": 2}, "decoder.layers": 1}
-    for name in ("spformer_5", "spformer_6", "spformer_7", "spformer_8", "queryformer_5", "queryformer_6"):
+    for name in (*(f"spformer_{n}" for n in (5, 6, 7, 8)), *(f"queryformer_{n}" for n in (3, 5, 6))):
         project.own_table({"decoder.superpoint_pooling": False}, name=name)  # Fewer trainings make a shorter test.
     output = project.run("spformer", "preflight")
     report = (tmp_path / "results/paper/preflight.md").read_text()
     assert report in output and "Projected days" in report and "spformer_5 row 1" in report and "mask3d" in report
     trials = project.records("trial")
     assert all(trial["metrics"]["days"] > 0 and trial["metrics"]["peak_memory_gb"] > 0 for trial in trials)
-    assert max(trial["finished"] for trial in trials) < project.records("pretrain")[0]["started"]
+    assert max(trial["finished"] for trial in trials) < project.records("train")[0]["started"]
+    forecast = project.superseg("plan", "spformer_5", "mask3d").output
+    assert re.search(r"spformer_5 row 1 +new +0:00:\d\d +[\d.]+ +– +[\d.e-]+", forecast) and "2 trainings" in forecast
+    assert project.superseg("plan", "spformer").output == "Nothing would run.\n"

@@ -1,129 +1,172 @@
-"""Which scenes a run uses, and what identifies their contents."""
+"""Which scenes a run uses."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
-from superseg.pipeline.datasets import s3dis_layout, scannet_layout
-from superseg.pipeline.datasets.raw import raw_files
-from superseg.pipeline.datasets.scannet_layout import LABEL_MAP, room_of, scan_files
-from superseg.pipeline.errors import InputError
-from superseg.pipeline.files import value_hash
-from superseg.pipeline.settings import RoomSettings
+from superseg.pipeline.datasets.archives import member_names, room_of_member
+from superseg.pipeline.datasets.raw import Kind, classes_of, ply_files, raw_files
+from superseg.pipeline.datasets.s3dis_layout import area_of, room_names
+from superseg.pipeline.datasets.scannet_layout import LABEL_MAP, room_of, scannet200
+from superseg.pipeline.errors import InputError, some
+from superseg.pipeline.settings import OwnLabels, RoomSettings, Scoring
 
-from .config import Config, Data, DatasetName, Preset, S3dis, ScanNet
-from .hashes import content_hashes
-from .scene_lists import given_names, official, some
+from .config import Data, Own, Preset, S3dis, ScanNet
+from .origins import Folder, NotConfigured, Origin, find_folder, find_origin, release_name
+from .scene_lists import given_names, official
 
-SPLITS = ("train", "val")
+TITLES = {"scannet200": "ScanNet200", "s3dis": "S3DIS", "own": "own scans"}
+GENERATED = "Generated rooms share only their file format with the paper's data: this is not a reproduction."
 SUBSET = "These are not the official splits, so the figures are not comparable with the paper's."
 ON_PURPOSE = "To measure fit on purpose, set data.score_training_scenes."
-
-
-class NotConfigured(InputError):
-    """Stops only the targets that need what is missing."""
+HOW_TO = """The {title} data is not set. In config.yaml, set one of these:
+  data.{key}.folder: a folder that holds {contents}
+  data.{key}.archive: a zip or tar archive of one
+  data.{key}.url: {address}, with data.{key}.accept_terms: true
+Its owners give access once you agree to their terms; see docs/data.md."""
 
 
 @dataclass(frozen=True)
 class Dataset:
-    name: DatasetName
-    split: str  # the paper's name for the scored split
+    kind: Kind
     description: str
-    splits: dict[str, list[str]]
-    remarks: list[str]
-    generated: RoomSettings | None = None
-    folder: Path | None = None
-    hashes: dict[Path, str] = field(default_factory=dict)
+    train: list[str]
+    scored: list[str]
+    origin: Origin
+    remarks: tuple[str, ...] = ()
+    split: str = "val"  # the paper's name for the scored scenes
+    complete: bool = False  # whether this is the paper's data, whole and split as there
+    labels: OwnLabels | None = None
 
     @property
     def title(self) -> str:
-        return "ScanNetV2" if self.name == "scannet" else "S3DIS"
+        return TITLES.get(self.kind, "ScanNetV2")
+
+    @property
+    def generated(self) -> bool:
+        return isinstance(self.origin, RoomSettings)
 
     @property
     def classes(self) -> dict[int, str]:
-        return scannet_layout.CLASSES if self.name == "scannet" else s3dis_layout.CLASSES
+        return self.labels.classes if self.labels else classes_of(self.kind)
 
-    def fingerprint(self, names: list[str]) -> str | None:
-        if not self.folder:
-            return None
-        files = raw_files(self.name, self.folder, names)
-        return value_hash({path.relative_to(self.folder).as_posix(): self.hashes[path] for path in files})
+    def scoring(self, min_confidence: float) -> Scoring:
+        groups = scannet200()[1] if self.kind == "scannet200" else {}
+        return Scoring(classes=self.classes, groups=groups, min_confidence=min_confidence)
+
+    def fold(self, area: int) -> Self:
+        """S3DIS with one area scored, and the others trained on."""
+        names = sorted(self.train + self.scored)
+        train, scored = ([name for name in names if (area_of(name) == area) == side] for side in (False, True))
+        if not (train and scored):
+            raise NotConfigured(f"S3DIS must hold rooms in Area_{area} and in at least one other area.")
+        return replace(self, train=train, scored=scored, split=f"area{area}")
 
 
-def find_dataset(name: DatasetName, config: Config, preset: Preset, store: Path) -> Dataset:
+def find_dataset(kind: Kind, data: Data, preset: Preset, store: Path) -> Dataset:
     if preset.generated_data:
-        return _generated(name, config.data)
-    if not (folder := getattr(config.data, name).folder):
-        contents = f"scans/ and {LABEL_MAP}" if name == "scannet" else "Area_1 to Area_6"
-        raise NotConfigured(
-            f"The {config.preset} preset needs data: set data.{name}.folder to the folder with {contents}."
-        )
-    return (_scannet if name == "scannet" else _s3dis)(config.data, folder.expanduser(), store / f"{name}-hashes.json")
+        return _generated(kind, data)
+    if kind == "own":
+        assert data.own
+        return _own(data.own, data, store)
+    given = data.s3dis if kind == "s3dis" else data.scannet
+    if given.folder or given.archive or given.url:
+        return _s3dis(data.s3dis, store) if kind == "s3dis" else _scannet(kind, data, store)
+    if kind == "s3dis":
+        words = {"title": "S3DIS", "key": "s3dis", "contents": "Area_1 to Area_6", "address": "the address of its zip"}
+    else:
+        contents, address = f"scans/ and {LABEL_MAP}", "the base address in its download script"
+        words = {"title": "ScanNet", "key": "scannet", "contents": contents, "address": address}
+    raise NotConfigured(HOW_TO.format_map(words))
 
 
-def _generated(name: DatasetName, data: Data) -> Dataset:
-    if data.scannet != ScanNet() or data.s3dis != S3dis():
+def _generated(kind: Kind, data: Data) -> Dataset:
+    if data.scannet != ScanNet() or data.s3dis != S3dis() or data.own:
         raise InputError(
             "The demo preset runs on generated rooms, but real data is set. Choose preset screen or paper."
         )
-    if name == "scannet":
-        rooms, split = data.rooms, "val"
-        splits = {split: [f"{split}_room_{n:04}" for n in range(getattr(rooms, split))] for split in SPLITS}
-    else:
-        rooms, split = data.offices, "area5"
-        train = [f"Area_{(1, 2, 3, 4, 6)[n % 5]}_office_{n // 5 + 1}" for n in range(rooms.train)]
-        splits = {"train": train, "val": [f"Area_5_office_{n + 1}" for n in range(rooms.val)]}
-    remark = "Generated rooms share only their file format with the paper's data: this is not a reproduction."
-    return Dataset(name, split, "generated rooms", splits, [remark], rooms)
+    if kind == "s3dis":
+        train = [f"Area_{(1, 2, 3, 4, 6)[n % 5]}_office_{n // 5 + 1}" for n in range(data.offices.train)]
+        scored = [f"Area_5_office_{n + 1}" for n in range(data.offices.val)]
+        return Dataset(kind, "generated rooms", train, scored, data.offices, (GENERATED,)).fold(5)
+    train, val, test = ([f"{s}_room_{n:04}" for n in range(getattr(data.rooms, s))] for s in ("train", "val", "test"))
+    return Dataset(kind, "generated rooms", train, test if kind == "scannet_test" else val, data.rooms, (GENERATED,))
 
 
-def _scannet(data: Data, folder: Path, memo: Path) -> Dataset:
-    standard = {split: official(f"scannetv2_{split}") for split in SPLITS}
-    given = {split: getattr(data.scannet, split) for split in SPLITS}
-    splits = standard | {k: given_names(names, f"data.scannet.{k}") for k, names in given.items() if names is not None}
-    names = sorted({*splits["train"], *splits["val"]})
-    files = raw_files("scannet", folder, names)
-    if missing := [str(path.relative_to(folder)) for path in files if not path.is_file()]:
-        raise InputError(f"{folder} lacks {len(missing)} files: {some(missing)}")
-    hashes = content_hashes(files, memo)
+def _scannet(kind: Kind, data: Data, store: Path) -> Dataset:
+    def names(split: str) -> list[str]:
+        given = getattr(data.scannet, split)
+        return official(f"scannetv2_{split}") if given is None else given_names(given, f"data.scannet.{split}")
 
-    description, remarks = "ScanNet v2", []
-    if splits != standard:
-        description, remarks = f"ScanNet v2 subset ({len(splits['train'])} training scans)", [SUBSET]
-    if seen := _seen_in_training(splits, {name: hashes[scan_files(folder, name)[0]] for name in names}):
-        if not data.score_training_scenes:
+    name = "ScanNet200" if kind == "scannet200" else "ScanNet v2"
+    if kind == "scannet_test":
+        test = [] if data.scannet.test == [] else names("test")
+        return Dataset(kind, name, [], test, find_origin(data.scannet, kind, test, store))
+    train, val = names("train"), names("val")
+    dataset = Dataset(kind, name, train, val, find_origin(data.scannet, kind, train + val, store), complete=True)
+    if (train, val) != (official("scannetv2_train"), official("scannetv2_val")):
+        description = f"{name} subset ({len(train)} training scans)"
+        dataset = replace(dataset, description=description, remarks=(SUBSET,), complete=False)
+    return _kept_apart(dataset, data)
+
+
+def _own(own: Own, data: Data, store: Path) -> Dataset:
+    files = ply_files(own.folder.expanduser())
+    spellings = {spelling: name for name, path in files.items() for spelling in (path.name, name)}
+    train, val = (given_names(getattr(own, split), f"data.own.{split}", spellings) for split in ("train", "val"))
+    labels = OwnLabels(**own.model_dump(include=set(OwnLabels.model_fields)))
+    remarks = ("These are not the paper's scans, so the figures are not comparable with its own.",)
+    origin = find_folder(own.folder, "own", train + val, store)
+    return _kept_apart(Dataset("own", own.name, train, val, origin, remarks, labels=labels), data)
+
+
+def _s3dis(given: S3dis, store: Path) -> Dataset:
+    names = everything = official("s3dis_rooms")
+    if given.rooms is not None:
+        names = given_names(given.rooms, "data.s3dis.rooms")
+        if unknown := sorted(set(names) - set(everything)):
+            raise InputError(f"data.s3dis.rooms: not named as Area_5_office_3 is: {some(unknown)}")
+    elif given.folder:
+        names = room_names(given.folder.expanduser())
+        if (missing := sorted(set(everything) - set(names))) and not given.subset:
+            raise InputError(
+                f"{given.folder} lacks {len(missing)} rooms: {some(missing)}. To go on, set data.s3dis.subset."
+            )
+    elif given.archive and given.subset:
+        names = sorted(set(filter(None, map(room_of_member, member_names(given.archive.expanduser())))))
+    elif given.subset:
+        raise InputError(
+            "data.s3dis.subset: a download's rooms are not known in advance; list them in data.s3dis.rooms."
+        )
+
+    name = "S3DIS, aligned release" if "aligned" in release_name(given).lower() else "S3DIS"
+    dataset = Dataset("s3dis", name, names, [], find_origin(given, "s3dis", names, store)).fold(given.test_area)
+    if names != everything:
+        return replace(dataset, description=f"{name}, a subset of {len(names)} rooms", remarks=(SUBSET,))
+    return replace(dataset, complete=True)
+
+
+def _kept_apart(dataset: Dataset, data: Data) -> Dataset:
+    """Refuses a scored scan that is a training scan, a copy of one, or another scan of its room."""
+    names, origin = dataset.train + dataset.scored, dataset.origin
+    contents = dict(zip(names, names))
+    if isinstance(origin, Folder):
+        meshes = [path for path in raw_files(dataset.kind, origin.path, names) if path.suffix.lower() == ".ply"]
+        contents = {name: origin.hashes[path] for name, path in zip(names, meshes, strict=True)}
+    rooms, copies = set(map(room_of, dataset.train)), {contents[name] for name in dataset.train}
+    seen = [name for name in dataset.scored if room_of(name) in rooms or contents[name] in copies]
+    if not data.score_training_scenes:
+        if seen:
             raise InputError(f"These validation scans show rooms that are also trained on: {some(seen)}. {ON_PURPOSE}")
-        description += " scored on training rooms"
-    if data.score_training_scenes:
-        remarks.append("Scored rooms may have been trained on: the figures measure fit, not generalisation.")
-    return Dataset("scannet", "val", description, splits, remarks, None, folder, hashes)
-
-
-def _s3dis(data: Data, folder: Path, memo: Path) -> Dataset:
-    names, area = s3dis_layout.room_names(folder), data.s3dis.test_area
-    scored = [name for name in names if s3dis_layout.area_of(name) == area]
-    splits = {"train": [name for name in names if name not in scored], "val": scored}
-    if not all(splits.values()):
-        raise InputError(f"{folder} must hold rooms in Area_{area} and in at least one other area.")
-    description, remarks = "S3DIS", []
-    if (missing := sorted(set(official("s3dis_rooms")) - set(names))) and not data.s3dis.subset:
-        raise InputError(f"{folder} lacks {len(missing)} rooms: {some(missing)}. To go on, set data.s3dis.subset.")
-    if names != official("s3dis_rooms"):
-        description, remarks = f"S3DIS subset ({len(splits['train'])} training rooms)", [SUBSET]
-    if area != 5:
-        remarks.append(f"Area {area} is scored, but the published values are for Area 5.")
-    hashes = content_hashes(raw_files("s3dis", folder, names), memo)
-    return Dataset("s3dis", f"area{area}", description, splits, remarks, None, folder, hashes)
+        return dataset
+    remarks = (*dataset.remarks, "Scored rooms may have been trained on: the figures measure fit, not generalisation.")
+    description = dataset.description + " scored on training rooms" * bool(seen)
+    return replace(dataset, description=description, remarks=remarks)
 
 
 def check_unseen_by_released_weights(dataset: Dataset, data: Data, checkpoint: Path) -> None:
     """Those were trained on ScanNet's official training split, whatever the user's lists say."""
     trained = {room_of(name) for name in official("scannetv2_train")}
-    seen = [name for name in dataset.splits["val"] if room_of(name) in trained]
+    seen = [name for name in dataset.scored if room_of(name) in trained]
     if seen and not data.score_training_scenes:
         raise InputError(f"{checkpoint} was trained on the rooms of these validation scans: {some(seen)}. {ON_PURPOSE}")
-
-
-def _seen_in_training(splits: dict[str, list[str]], meshes: dict[str, str]) -> list[str]:
-    """Validation scans that are a training scan, a copy of one, or another scan of its room."""
-    rooms, copies = {room_of(name) for name in splits["train"]}, {meshes[name] for name in splits["train"]}
-    return [name for name in splits["val"] if room_of(name) in rooms or meshes[name] in copies]

@@ -1,23 +1,20 @@
-"""The graph of jobs behind a recipe. Equal jobs get equal ids, which is all the sharing there is."""
+"""The jobs behind a recipe: training, prediction, scoring, and their trials and timings."""
 
-import platform
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
+from superseg.pipeline.datasets.raw import Kind
 from superseg.pipeline.errors import InputError, reading
-from superseg.pipeline.hardware import visible_gpus
 from superseg.pipeline.settings import QueryFormerRecipe, Recipe
-from superseg.pipeline.store import Job
 
-from .config import Config, DatasetName, Preset
-from .data import Dataset, NotConfigured, check_unseen_by_released_weights, find_dataset
+from .config import Config, Preset
+from .data import Dataset, check_unseen_by_released_weights, find_dataset
+from .graph import Graph
 from .hashes import content_hashes
-from .sources import stage_digest
-
-SHARD_SIZE = 100
+from .intake import Intake, method_of, shards
+from .origins import NotConfigured
+from .scheduling import machine_id
 
 
 @dataclass(frozen=True)
@@ -27,48 +24,28 @@ class Result:
     score: str
 
 
-class Graph:
-    def __init__(self, config: Config, preset: Preset, store: Path) -> None:
-        self.config, self.preset, self.store = config, preset, store
-        self.jobs: dict[str, Job] = {}
-        self.trials: dict[str, set[str]] = {}  # the trainings that each trial stands for
-        self.machine = f"{platform.node()} {visible_gpus()[:1]}"
-        self._datasets: dict[str, Dataset] = {}
-        self._shards: dict[object, list[str]] = {}
+class Jobs:
+    def __init__(self, config: Config, preset: Preset, graph: Graph) -> None:
+        self.config, self.preset, self.graph, self.intake = config, preset, graph, Intake(graph)
+        self.trials: dict[str, str] = {}  # by training
+        self.followers: dict[str, list[str]] = {}  # by training: the jobs that first score it, run in its process
+        self.ranks: dict[str, int] = {}  # by score: lower ones are wanted sooner
+        self._datasets: dict[Kind, Dataset] = {}
 
-    def add(self, stage: str, label: str, settings: dict[str, Any], raw_path: Path | None = None, **inputs: Any) -> str:
-        paths = {"raw": str(raw_path)} if raw_path else {}
-        job = Job(stage, to_jsonable_python(settings), inputs, stage_digest(stage), label, paths)
-        return self.jobs.setdefault(job.id, job).id
+    def dataset(self, kind: Kind) -> Dataset:
+        if kind not in self._datasets:
+            self._datasets[kind] = find_dataset(kind, self.config.data, self.preset, self.graph.store)
+        return self._datasets[kind]
 
-    def dataset(self, name: DatasetName) -> Dataset:
-        if name not in self._datasets:
-            self._datasets[name] = find_dataset(name, self.config, self.preset, self.store)
-        return self._datasets[name]
-
-    def scenes(self, dataset: Dataset, split: str, recipe: Recipe) -> list[str]:
-        key = dataset.name, split, recipe.superpoints
-        if key not in self._shards:
-            names = dataset.splits[split]
-            shards = [names[start : start + SHARD_SIZE] for start in range(0, len(names), SHARD_SIZE)]
-            self._shards[key] = [self._prepare(dataset, shard, recipe) for shard in shards]
-        return self._shards[key]
-
-    def _prepare(self, dataset: Dataset, names: list[str], recipe: Recipe) -> str:
-        label, shard, raw = f"{names[0]} to {names[-1]}", {"dataset": dataset.name, "names": names}, []
-        if rooms := dataset.generated:
-            raw = [self.add("generate", label, shard | {"seed": rooms.seed, "spacing": rooms.spacing})]
-        settings = shard | {"superpoints": _superpoints(recipe, dataset), "raw": dataset.fingerprint(names)}
-        return self.add("prepare", label, settings, dataset.folder, raw=raw)
-
-    def results(self, recipe: Recipe, dataset: Dataset, label: str) -> list[Result]:
-        """One for each seed."""
-        seeds = self.config.seeds
-        return [self._result(recipe, dataset, seed, f"{label}, seed {seed}" if seeds[1:] else label) for seed in seeds]
-
-    def _result(self, recipe: Recipe, dataset: Dataset, seed: int, label: str) -> Result:
-        """Only the jobs after the training see the validation scenes."""
-        return self._scored(self._train(recipe, dataset, seed, label), recipe, dataset, label)
+    def results(self, recipe: Recipe, dataset: Dataset, label: str, reference: bool) -> dict[int, Result]:
+        """By seed. Only the jobs after the training see the scored scenes."""
+        results, seeds = {}, self.config.seeds
+        for turn, seed in enumerate(seeds):
+            name = f"{label}, seed {seed}" if seeds[1:] else label
+            result = results[seed] = self._scored(self._train(recipe, dataset, seed, name), recipe, dataset, name)
+            rank = 2 * turn + (not reference)
+            self.ranks[result.score] = min(rank, self.ranks.get(result.score, rank))
+        return results
 
     def released(self, recipe: Recipe, dataset: Dataset) -> Result:
         """The released SPFormer's weights, scored as a training's would be."""
@@ -78,26 +55,55 @@ class Graph:
         model = self._convert(checkpoints.spformer, dataset, {"heads": checkpoints.spformer_heads})
         return self._scored(model, recipe, dataset, "released")
 
+    def submission(self, train: str, recipe: Recipe, dataset: Dataset, name: str) -> str:
+        scenes = self._scored_scenes(dataset, recipe)
+        settings = {"name": name, "class_ids": list(dataset.classes), "truth": dataset.kind != "scannet_test"}
+        predictions = [self._predict(train, recipe, dataset, name)[1]]
+        return self.graph.add("submit", name, settings, predictions=predictions, scenes=scenes)
+
+    def timing(self, train: str, recipe: Recipe, dataset: Dataset, label: str) -> str:
+        raws = [self.intake.raw(dataset, names) for names in shards(dataset, dataset.scored)]
+        settings = {"names": dataset.scored, "superpoints": recipe.superpoints.mesh, "machine": machine_id()}
+        inputs = {"model": [train], "raw": [job for raw in raws for job in raw.jobs]}
+        return self.graph.add("timing", label, settings | _sections(recipe, "inference"), raws[0].folder, **inputs)
+
+    def layer_cost(self, recipe: Recipe, keys: int, label: str) -> str:
+        """Of the layer that reads the finest level."""
+        assert isinstance(recipe, QueryFormerRecipe)
+        settings = {"decoder": recipe.decoder, "inputs": recipe.backbone.up_widths[-2], "keys": keys}
+        return self.graph.add("layer_cost", label, settings | {"machine": machine_id()})
+
     def _convert(self, path: Path, dataset: Dataset, settings: dict[str, Any]) -> str:
         path = path.expanduser()
         check_unseen_by_released_weights(dataset, self.config.data, path)
         with reading(path):
-            raw = content_hashes([path], self.store / "checkpoint-hashes.json")[path]
-        return self.add("convert", path.name, settings | {"raw": raw}, path)
+            raw = content_hashes([path], self.graph.store / "checkpoint-hashes.json")[path]
+        return self.graph.add("convert", path.name, settings | {"raw": raw}, path)
+
+    def _scored_scenes(self, dataset: Dataset, recipe: Recipe) -> list[str]:
+        return self.intake.scenes(dataset, dataset.scored, recipe.superpoints)
+
+    def _predict(self, train: str, recipe: Recipe, dataset: Dataset, label: str) -> tuple[str, str]:
+        """The network's job, and the one with the final instances."""
+        scenes = self._scored_scenes(dataset, recipe)
+        predict = self.graph.add("predict", label, _sections(recipe, "inference"), model=[train], scenes=scenes)
+        if not recipe.dbscan.enabled:
+            return predict, predict
+        settings = _sections(recipe, "input", "inference") | {"class_ids": list(dataset.classes)}
+        settings |= {"eps": recipe.dbscan.eps}
+        return predict, self.graph.add("dbscan", label, settings, predictions=[predict], scenes=scenes)
 
     def _scored(self, train: str, recipe: Recipe, dataset: Dataset, label: str) -> Result:
-        scored = self.scenes(dataset, "val", recipe)
-        final = predict = self.add("predict", label, _sections(recipe, "inference"), model=[train], scenes=scored)
-        if recipe.dbscan.enabled:
-            settings = _sections(recipe, "input", "inference") | {"class_ids": list(dataset.classes)}
-            final = self.add(
-                "dbscan", label, settings | {"eps": recipe.dbscan.eps}, predictions=[predict], scenes=scored
-            )
-        score = self.add("score", label, {"classes": dataset.classes}, predictions=[final], scenes=scored)
+        predict, final = self._predict(train, recipe, dataset, label)
+        scoring, scenes = dict(dataset.scoring(recipe.scoring.min_confidence)), self._scored_scenes(dataset, recipe)
+        score = self.graph.add("score", label, scoring, predictions=[final], scenes=scenes)
+        if self.graph.jobs[train].stage == "train":
+            self.followers.setdefault(train, [*dict.fromkeys((predict, final, score))])
         return Result(train, predict, score)
 
     def _train(self, recipe: Recipe, dataset: Dataset, seed: int, label: str) -> str:
-        scenes, name = self.scenes(dataset, "train", recipe), f"{recipe.backbone.kind} on {dataset.title}"
+        add, scenes = self.graph.add, self.intake.scenes(dataset, dataset.train, recipe.superpoints)
+        name = f"{recipe.backbone.kind} on {dataset.title}" + f" without {dataset.split}" * (dataset.kind == "s3dis")
         shared = {"class_ids": list(dataset.classes), **_sections(recipe, "input", "augmentation", "backbone")}
         backbone, views = [], []
         if recipe.training.start == "sstnet":
@@ -105,47 +111,38 @@ class Graph:
                 raise InputError("training.start: sstnet is for SPFormer, and needs checkpoints.sstnet")
             backbone = [self._convert(self.config.checkpoints.sstnet, dataset, _sections(recipe, "backbone"))]
         elif recipe.training.start == "pretrained":
-            backbone = [self.add("pretrain", name, shared | _sections(recipe, "pretraining"), scenes=scenes)]
+            backbone = [add("pretrain", name, shared | _sections(recipe, "pretraining"), scenes=scenes)]
             self._trial(backbone[0], recipe, dataset)
         # Features for every voxel are too large to keep, so such rows recompute them.
         small = self.preset.cache_levels if isinstance(recipe, QueryFormerRecipe) else recipe.decoder.superpoint_pooling
         if recipe.training.frozen_views and small:
-            settings = shared | {"views": recipe.training.frozen_views}
-            views = [self.add("encode", name, settings, scenes=scenes, backbone=backbone)]
+            views = [
+                add("encode", name, shared | {"views": recipe.training.frozen_views}, scenes=scenes, backbone=backbone)
+            ]
         settings = shared | _sections(recipe, "decoder", "loss", "training") | {"seed": seed}
         settings |= {
-            "superpoints": _superpoints(recipe, dataset),
+            "superpoints": method_of(dataset, recipe.superpoints),
             "data": "generated rooms" if dataset.generated else dataset.title,
         }
-        train = self.add("train", label, settings, scenes=scenes, backbone=backbone, views=views)
+        train = add("train", label, settings, scenes=scenes, backbone=backbone, views=views)
         self._trial(train, recipe, dataset)
         return train
 
     def _trial(self, training: str, recipe: Recipe, dataset: Dataset) -> None:
-        if any(training in trainings for trainings in self.trials.values()):
+        if training in self.trials:
             return
-        job = self.jobs[training]
+        job = self.graph.jobs[training]
         settings = {
             "stage": job.stage,
             "settings": job.settings | ({"seed": 0} if "seed" in job.settings else {}),
             "inference": recipe.inference,
             "cached": bool(job.inputs.get("views")),
-            "machine": self.machine,
+            "machine": machine_id(),
         }
-        scored = self.scenes(dataset, "val", recipe)
-        trial = self.add("trial", job.label, settings, scenes=job.inputs["scenes"], scored=scored)
-        self.trials.setdefault(trial, set()).add(training)
-
-    def layer_cost(self, recipe: Recipe, keys: int, label: str) -> str:
-        """Of the layer that reads the finest level."""
-        assert isinstance(recipe, QueryFormerRecipe)
-        settings = {"decoder": recipe.decoder, "inputs": recipe.backbone.up_widths[-2], "keys": keys}
-        return self.add("layer_cost", label, settings | {"machine": self.machine})
+        scenes = self.intake.scenes(dataset, dataset.train, recipe.superpoints)
+        scored = self._scored_scenes(dataset, recipe)
+        self.trials[training] = self.graph.add("trial", job.label, settings, scenes=scenes, scored=scored)
 
 
 def _sections(recipe: Recipe, *names: str) -> dict[str, Any]:
     return {name: getattr(recipe, name) for name in names}
-
-
-def _superpoints(recipe: Recipe, dataset: Dataset) -> object:
-    return recipe.superpoints.mesh if dataset.name == "scannet" else recipe.superpoints.cloud

@@ -1,9 +1,13 @@
-"""`results/<preset>/` as a view of the store."""
+"""`results/<preset>/` as a view of the store: `python -m superseg.workflow.publishing < VIEWS_AS_JSON`."""
 
+import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from superseg.pipeline.files import value_hash
+import orjson
+
+from superseg.pipeline.files import replacing, value_hash
 from superseg.pipeline.store import DONE
 
 
@@ -11,26 +15,41 @@ from superseg.pipeline.store import DONE
 class View:
     """Copies of files in the store. A stamp says which jobs they came from, which file times cannot."""
 
-    store: Path
-    folder: Path
-    files: list[str]  # relative to the store
+    target: str
+    store: str
+    folder: str
+    files: dict[str, str]  # from a path in the folder to one in the store
 
     @property
-    def sources(self) -> list[str]:
-        return [str(self.store / file) for file in self.files]
-
-    @property
-    def copies(self) -> list[str]:
-        return [str(self.folder / Path(file).name) for file in self.files]
+    def jobs(self) -> list[str]:
+        return list(dict.fromkeys(source.rpartition("/")[0] for source in self.files.values()))
 
     @property
     def needs(self) -> list[str]:
-        return sorted({str(Path(source).with_name(DONE)) for source in self.sources})
+        return [f"{self.store}/{job}/{DONE}" for job in self.jobs]
 
     @property
     def stamp(self) -> Path:
-        return self.folder / ".sources" / Path(self.files[0]).stem / value_hash(self.files)
+        return Path(self.folder, ".sources", self.target, value_hash(self.files))
 
     @property
     def outputs(self) -> list[str]:
-        return [*self.copies, str(self.stamp)]
+        return [*(f"{self.folder}/{name}" for name in self.files), str(self.stamp)]
+
+    def publish(self) -> None:
+        for stamp in self.stamp.parent.glob("*"):
+            stamp.unlink()
+        for name, source in self.files.items():
+            with replacing(Path(self.folder, name)) as temporary:
+                shutil.copyfile(Path(self.store, source), temporary)
+        with replacing(self.stamp) as temporary:
+            temporary.write_bytes(orjson.dumps(self.files))
+
+
+def as_json(views: list[View]) -> str:
+    return orjson.dumps(views).decode()
+
+
+if __name__ == "__main__":
+    for fields in orjson.loads(sys.stdin.buffer.read()):
+        View(**fields).publish()

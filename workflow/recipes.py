@@ -13,6 +13,7 @@ from superseg.pipeline.settings import QueryFormerRecipe, Recipe, SPFormerRecipe
 from .config import HERE, DatasetName, Family, Preset, read_yaml, validated
 
 RECIPES: dict[str, type[Recipe]] = {"spformer": SPFormerRecipe, "queryformer": QueryFormerRecipe}
+HARMLESS = ("mixed_precision", "accumulation", "min_confidence")
 SCOPES = {*get_args(Family), *get_args(DatasetName)}
 
 
@@ -31,6 +32,7 @@ class Resolved:
     ours: Recipe
     published: Recipe  # the same row, had the preset and the user changed nothing
     departures: list[str]
+    overridden: bool = False  # whether the preset or the user changes what is learned or scored
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,13 @@ class Recipes:
         if decoder.kind == "queryformer":
             counts["seeds"] = tuple(max(1, round(seeds * scale)) for seeds in decoder.seeds)
         ours = ours.model_copy(update={"decoder": decoder.model_copy(update=counts)})
-        return Resolved(ours, published, _departures(ours, published, dataset))
+        if tested := ours.inference.queries:
+            inference = ours.inference.model_copy(update={"queries": max(1, round(tested * scale))})
+            ours = ours.model_copy(update={"inference": inference})
+        departures = _departures(ours, published, dataset)
+        plain = flatten(validated(RECIPES[family], nest(base | stand_in | flatten(changes)), source).model_dump())
+        overridden = any(v != plain[k] and not k.endswith(HARMLESS) for k, v in flatten(ours.model_dump()).items())
+        return Resolved(ours, published, departures, overridden)
 
 
 def _in_scope(layer: dict[str, Any], family: str, dataset: str) -> dict[str, Any]:
@@ -81,9 +89,11 @@ def _departures(recipe: Recipe, published: Recipe, dataset: str) -> list[str]:
     if recipe.training.start == "pretrained":
         instead = ", not SSTNet's weights" if published.training.start == "sstnet" else ""
         found.append(f"backbone from semantic and {recipe.pretraining.target} pretraining{instead}")
+    if recipe.training.start == "pretrained" and recipe.pretraining.accumulation > 1:
+        found.append(f"pretraining.accumulation={recipe.pretraining.accumulation}")
     if dataset == "s3dis":
         found.append("our own superpoints, since the paper's were not released")
-    unused = ("pretraining.", "superpoints.mesh." if dataset == "s3dis" else "superpoints.cloud.")
+    unused = ("pretraining.", *{"s3dis": ["superpoints.mesh."], "own": []}.get(dataset, ["superpoints.cloud."]))
     return found + [
         f"{key}={as_text(ours[key])}" for key in ours if ours[key] != theirs[key] and not key.startswith(unused)
     ]

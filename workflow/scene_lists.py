@@ -2,26 +2,33 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
-from superseg.pipeline.errors import InputError, reading
+from superseg.pipeline.errors import InputError, reading, some
 
 from .config import HERE
 
 
+@cache
 def official(name: str) -> list[str]:
     return read_names(HERE / "splits" / f"{name}.txt")
 
 
-def read_names(path: Path) -> list[str]:
-    """Scene names, sorted so that their order in the file changes nothing."""
+def read_names(path: Path, spellings: Mapping[str, str] = {}) -> list[str]:
+    """Scene names, sorted so that their order in the file changes nothing. A known spelling may hold any character."""
     with reading(path):
-        lines = (line.partition("#")[0] for line in path.expanduser().read_text("utf-8-sig").splitlines())
-        return _checked([name for line in lines for name in re.findall(r"[^\s,;\"']+", line)], path)
+        words: list[str] = []
+        for line in path.expanduser().read_text("utf-8-sig").splitlines():
+            words += [line.strip()] if line.strip() in spellings else re.findall(r"[^\s,;\"']+", line.partition("#")[0])
+    return _checked([spellings.get(word, word) for word in words], path)
 
 
-def given_names(given: Path | list[str], key: str) -> list[str]:
-    return read_names(given) if isinstance(given, Path) else _checked(given, key)
+def given_names(given: Path | list[str], key: str, spellings: Mapping[str, str] = {}) -> list[str]:
+    if isinstance(given, Path):
+        return read_names(given, spellings)
+    return _checked([spellings.get(word, word) for word in given], key)
 
 
 def _checked(names: list[str], source: object) -> list[str]:
@@ -32,7 +39,3 @@ def _checked(names: list[str], source: object) -> list[str]:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{source}: listed twice: {some(repeated)}")
     return sorted(names)
-
-
-def some(names: list[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")

@@ -1,17 +1,46 @@
-"""How much of the machine each job takes. `--cores 8` may be more than it has, and says nothing of GPUs."""
+"""When each job starts, and how much of the machine it takes. `--cores 8` may be more than it has."""
 
+import os
+import platform
 from dataclasses import dataclass
+from functools import cache
 
-from superseg.pipeline.store import DEVICE_STAGES
+from superseg.pipeline.files import value_hash
+from superseg.pipeline.hardware import visible_gpus
+from superseg.pipeline.store import DEVICE_STAGES, TIMED_STAGES
 
 from .config import Preset
+from .graph import Graph
 
-# In rising priority: long jobs start first, and short ones fill the end of the run.
+# In rising priority. A training is scored before the next one starts, so that `tables_so_far` shows it.
 STAGES = (
-    "layer_cost", "table", "score", "dbscan", "predict", "train", "encode", "pretrain", "costs", "trial", "prepare",
-    "generate", "convert",
+    "timing", "layer_cost", "report", "pictures", "submit", "train", "predict", "dbscan", "score", "table", "encode",
+    "pretrain", "costs", "trial", "prepare", "unpack", "generate", "download", "convert",
 )  # fmt: skip
+LOCAL_STAGES = ("download", "table", "report", "costs")  # A cluster's nodes may have no network; the rest are brief.
 LOADER_THREADS = 4  # beside a GPU
+LAST_RANK = 200
+
+
+@cache
+def machine_id() -> str:
+    """Set once, so that a cluster's nodes plan the same jobs as the machine that submitted them."""
+    return os.environ.setdefault("SUPERSEG_MACHINE", value_hash([platform.node(), visible_gpus()[:1]]))
+
+
+def priorities(graph: Graph, score_ranks: dict[str, int]) -> dict[str, float]:
+    """A job is wanted as soon as the first score that needs it."""
+    ranks = dict(score_ranks)
+    for name in reversed(graph.jobs):  # Inputs were added first.
+        for source in graph.inputs(name):
+            ranks[source] = min(ranks.get(source, LAST_RANK), ranks.get(name, LAST_RANK))
+    found = {}
+    for name, job in graph.jobs.items():
+        rank = 0 if job.stage in ("trial", "table", "costs") else ranks.get(name, LAST_RANK)
+        # Long trainings start first, and short ones fill the end of the run.
+        long = job.stage == "train" and (job.settings["decoder"]["kind"] == "queryformer" or not job.inputs["views"])
+        found[name] = (LAST_RANK - rank) * len(STAGES) + STAGES.index(job.stage) + long / 2
+    return found
 
 
 @dataclass(frozen=True)
@@ -20,13 +49,20 @@ class Machine:
     gpus: int
     preset: Preset
 
+    @property
+    def limits(self) -> dict[str, int]:
+        return {"cpus": self.cpus, "gpu": self.gpus, "downloads": 1}
+
     def threads(self, stage: str) -> int:
         if stage not in DEVICE_STAGES:
             return 1
         if self.gpus:
             return max(1, min(LOADER_THREADS, self.cpus // self.gpus))
-        # A timing takes every core, so that nothing else runs beside it.
-        return self.cpus if stage == "layer_cost" else min(self.cpus, self.preset.cpu_threads or self.cpus)
+        return self.cpus if stage in TIMED_STAGES else min(self.cpus, self.preset.cpu_threads or self.cpus)
 
     def resources(self, stage: str) -> dict[str, int]:
+        if stage in TIMED_STAGES:  # It takes everything, so that nothing runs beside it.
+            return {name: limit for name, limit in self.limits.items() if limit}
+        if stage == "download":
+            return {"downloads": 1}
         return {"gpu": 1} if self.gpus and stage in DEVICE_STAGES else {"cpus": self.threads(stage)}

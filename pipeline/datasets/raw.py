@@ -1,12 +1,35 @@
-"""The raw files that scenes are made from."""
+"""The raw files that scenes are made from. The planner imports this, so it stays light."""
 
 from pathlib import Path
+from typing import Literal
 
+from . import s3dis_layout
 from .s3dis_layout import annotation_files
-from .scannet_layout import LABEL_MAP, scan_files
+from .scannet_layout import CLASSES, LABEL_MAP, scan_files, scannet200, unlabelled_mesh
+
+Kind = Literal["scannet", "scannet200", "scannet_test", "s3dis", "own"]
 
 
-def raw_files(dataset: str, root: Path, names: list[str]) -> list[Path]:
-    if dataset == "s3dis":
+def classes_of(kind: Kind) -> dict[int, str]:
+    return scannet200()[0] if kind == "scannet200" else s3dis_layout.CLASSES if kind == "s3dis" else CLASSES
+
+
+def raw_files(kind: Kind, root: Path, names: list[str]) -> list[Path]:
+    if kind == "own":
+        files = ply_files(root)
+        return [files.get(name, root / f"{name}.ply") for name in names]
+    if kind == "s3dis":
         return [path for name in names for path in annotation_files(root, name)]
+    if kind == "scannet_test":
+        return [unlabelled_mesh(root, name) for name in names]
     return [root / LABEL_MAP, *(path for name in names for path in scan_files(root, name))]
+
+
+def missing_files(kind: Kind, root: Path, names: list[str]) -> list[str]:
+    if kind == "s3dis":
+        return [name for name in names if not annotation_files(root, name)]
+    return [path.relative_to(root).as_posix() for path in raw_files(kind, root, names) if not path.is_file()]
+
+
+def ply_files(root: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(root.glob("[!.]*.[pP][lL][yY]"))}

@@ -9,11 +9,12 @@ from ..mesh import write_mesh
 from .furniture import bathtub, bed, bookshelf, cabinet, clutter, desk, refrigerator, sofa, toilet
 from .layout import Layout
 from .scanner import scan
-from .scannet_layout import LABEL_MAP, scan_files
+from .scannet_layout import LABEL_MAP, scan_files, unlabelled_mesh
 
-NYU40 = {
-    "wall": 1, "floor": 2, "cabinet": 3, "bed": 4, "chair": 5, "couch": 6, "table": 7, "bookshelf": 10,
-    "desk": 14, "pillow": 18, "refrigerator": 24, "box": 29, "toilet": 33, "bathtub": 36, "monitor": 40,
+IDS = {  # ScanNet200's, and NYU40's
+    "wall": (1, 1), "floor": (3, 2), "cabinet": (7, 3), "bed": (11, 4), "chair": (2, 5), "couch": (6, 6),
+    "table": (4, 7), "bookshelf": (18, 10), "desk": (9, 14), "pillow": (13, 18), "refrigerator": (27, 24),
+    "box": (26, 29), "toilet": (17, 33), "bathtub": (42, 36), "monitor": (19, 40),
 }  # fmt: skip
 UNANNOTATED_SHARE = 0.05  # of an object's parts but its first
 WALL_HEIGHT = 1.9  # Handheld scans seldom reach the ceiling.
@@ -31,15 +32,19 @@ def furnish_home(random: np.random.Generator) -> Layout:
 
 
 def write_label_map(root: Path) -> None:
-    rows = [f"{index}\t{name}\t{name}\t{nyu40}\n" for index, (name, nyu40) in enumerate(NYU40.items(), 1)]
+    rows = [f"{number}\t{name}\t{name}\t{nyu40}\n" for name, (number, nyu40) in IDS.items()]
     (root / LABEL_MAP).write_text("id\traw_category\tcategory\tnyu40id\n" + "".join(rows))
 
 
-def write_room(root: Path, name: str, seed: int, spacing: float) -> None:
+def write_room(root: Path, name: str, seed: int, spacing: float, labelled: bool = True) -> None:
     """A room depends only on these arguments. Each box is one annotated segment."""
     random = np.random.default_rng([seed, *name.encode()])
     room = furnish_home(random)
     mesh, segment = scan(room, spacing, random)
+    if not labelled:
+        unlabelled_mesh(root, name).parent.mkdir(parents=True, exist_ok=True)
+        write_mesh(unlabelled_mesh(root, name), mesh)
+        return
     groups: list[dict[str, object]] = []
     label, first = np.zeros(len(segment), np.uint16), 0
     for piece in room.pieces:
@@ -49,7 +54,7 @@ def write_room(root: Path, name: str, seed: int, spacing: float) -> None:
         if piece.category and len(annotated := np.intersect1d(annotated, segment)):
             entry = {"segments": annotated.tolist(), "label": str(piece.category)}
             groups.append({"id": len(groups), "objectId": len(groups), **entry})
-            label[np.isin(segment, annotated)] = NYU40[piece.category]
+            label[np.isin(segment, annotated)] = IDS[piece.category][1]
 
     mesh_path, segments_path, objects_path = scan_files(root, name)
     mesh_path.parent.mkdir(parents=True, exist_ok=True)

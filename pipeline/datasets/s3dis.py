@@ -25,7 +25,7 @@ def read_room(root: Path, name: str, report: Callable[[str], object]) -> tuple[M
     files = annotation_files(root, name)
     if sum(path.stat().st_size for path in files) > MAX_BYTES:
         raise InputError(f"{room_folder(root, name)}: its annotations are over the limit of {MAX_BYTES:,} bytes")
-    labels, objects = [_label(path) for path in files], [_points(path, report) for path in files]
+    labels, objects = [_label(path) for path in files], [_points(path, root, report) for path in files]
     if not (sizes := [len(points) for points in objects]) or not sum(sizes):
         raise InputError(f"{room_folder(root, name)}: no points under Annotations")
     points = np.concatenate(objects)
@@ -39,12 +39,12 @@ def _label(path: Path) -> int:
     return LABELS[category]
 
 
-def _points(path: Path, report: Callable[[str], object]) -> np.ndarray:
+def _points(path: Path, root: Path, report: Callable[[str], object]) -> np.ndarray:
     """[N, 6] from rows of x y z r g b."""
     with reading(path):
         text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
         if text.translate(None, PRINTABLE):
-            text = _repaired(text, lambda repair: report(f"{path}: {repair}"))
+            text = _repaired(text, lambda repair: report(f"{path.relative_to(root).as_posix()}: {repair}"))
         if not text or text.isspace():
             raise ValueError("it holds no points")
         points = np.loadtxt(io.TextIOWrapper(io.BytesIO(text), "ascii"), np.float32, comments=None, ndmin=2)

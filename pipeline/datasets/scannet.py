@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,11 @@ from ..errors import reading
 from ..mesh import Mesh, read_mesh
 from .scannet_layout import scan_files
 
+MAX_IDS = {"nyu40id": 40, "id": 9999}
 
-def read_label_map(path: Path) -> dict[str, int]:
-    """NYU40 ids by raw category, in lower case."""
+
+def read_label_map(path: Path, column: str = "nyu40id") -> dict[str, int]:
+    """Ids by raw category, in lower case. ScanNet200's are in the column `id`; -1 stands for one out of range."""
     with reading(path, csv.Error):
         lines = path.read_text(encoding="utf-8-sig").lower().splitlines()
         start = next((index for index, line in enumerate(lines) if "raw_category" in line), None)
@@ -26,16 +29,19 @@ def read_label_map(path: Path) -> dict[str, int]:
             entry = dict(zip(header, row))
             if not entry.get("raw_category"):
                 continue
-            if not re.fullmatch(r"\d+(\.0+)?", entry.get("nyu40id", "")):
-                raise ValueError(f"line {line} has no whole number in a nyu40id column")
-            name, nyu40 = entry["raw_category"], int(float(entry["nyu40id"]))
-            if ids.setdefault(name, nyu40) != nyu40:
-                raise ValueError(f"line {line} gives {name!r} a second nyu40id")
+            if not re.fullmatch(r"-?\d+(\.0+)?", entry.get(column, "")):
+                raise ValueError(f"line {line} has no whole number in a column named {column}")
+            name, number = entry["raw_category"], int(float(entry[column]))
+            number = number if 0 <= number <= MAX_IDS[column] else -1
+            if ids.setdefault(name, number) != number:
+                raise ValueError(f"line {line} gives {name!r} a second {column}")
         return ids
 
 
-def read_scan(root: Path, name: str, label_map: dict[str, int]) -> tuple[Mesh, np.ndarray, np.ndarray]:
-    """The mesh, with each vertex's NYU40 label and instance number; both are 0 where unannotated."""
+def read_scan(
+    root: Path, name: str, label_map: dict[str, int], report: Callable[[str], object] = print
+) -> tuple[Mesh, np.ndarray, np.ndarray]:
+    """The mesh, with each vertex's label and instance number, both 0 where unannotated. Repairs go to `report`."""
     mesh_path, segments_path, objects_path = scan_files(root, name)
     mesh = read_mesh(mesh_path)
     with reading(segments_path):
@@ -48,11 +54,16 @@ def read_scan(root: Path, name: str, label_map: dict[str, int]) -> tuple[Mesh, n
         aggregation = orjson.loads(objects_path.read_text("utf-8-sig"))
         if aggregation.get("appId") == "Aggregator.v1":
             raise ValueError("these are ScanNet v1 annotations; v2 is needed")
+        listed = [(group["label"].strip().lower(), frozenset(group["segments"])) for group in aggregation["segGroups"]]
+        if repeats := len(listed) - len(objects := dict.fromkeys(listed)):
+            report(f"{objects_path.name}: {repeats} objects are listed twice, and are counted once")
         # A segment named twice goes to the later object, as in the benchmark's export.
-        for number, group in enumerate(aggregation["segGroups"], 1):
-            category = group["label"].strip().lower()
+        for number, (category, members) in enumerate(objects, 1):
             if category not in label_map:
-                raise ValueError(f"the label {group['label']!r} is not in the label map")
-            members = np.isin(segment_ids, np.array(group["segments"], np.int64))
-            label[members], instance[members] = label_map[category], number
+                raise ValueError(f"the label {category!r} is not in the label map")
+            if label_map[category] < 0:
+                report(f"{objects_path.name}: the id of {category!r} is out of range, so it counts as unannotated")
+                continue
+            inside = np.isin(segment_ids, np.fromiter(members, np.int64))
+            label[inside], instance[inside] = label_map[category], number
     return mesh, label[segment], instance[segment]

@@ -12,6 +12,17 @@ CLASSES = {
 }  # fmt: skip
 
 
+def scannet200() -> tuple[dict[int, str], dict[str, list[int]]]:
+    """Its 198 scored classes by id, and the ids of its head, common and tail classes."""
+    rows = [line.split("\t") for line in Path(__file__).with_name("scannet200.tsv").read_text("utf-8").splitlines()]
+    groups = {group: [int(row[0]) for row in rows if row[2] == group] for group in ("head", "common", "tail")}
+    return {int(number): name for number, name, _ in rows}, groups
+
+
+def unlabelled_mesh(root: Path, name: str) -> Path:
+    return root / "scans_test" / name / f"{name}_vh_clean_2.ply"
+
+
 def scan_files(root: Path, name: str) -> tuple[Path, Path, Path]:
     """The mesh, its annotated segments, and their grouping into objects."""
     folder = root / "scans" / name

@@ -21,5 +21,4 @@ def run(work: Work, labels: list[str], runs: list[int]) -> dict[str, float]:
     table = tabulate(rows, ["Training", *COLUMNS.values(), "Runs"], "pipe", floatfmt=".3g", missingval="–")
     text = f"# Preflight\n\n{table}\n\nAll trainings, one after another: {days:.3g} days.\n"
     (work.folder / "preflight.md").write_text(text, "utf-8")
-    print(text)  # Now, since under `paper` the end of the run is days away.
     return {"days": days, "peak_memory_gb": max(trial["peak_memory_gb"] for trial in trials)}

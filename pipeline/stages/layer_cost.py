@@ -1,6 +1,5 @@
 """Measures one decoder layer's memory, arithmetic and time in inference (QueryFormer's Table 7)."""
 
-import platform
 import weakref
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +16,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from superseg.model.queryformer.layers import DecoderLayer, Groups, Keys
 from superseg.model.settings import QueryFormerSettings
 
-from ..device import pick_device
+from ..device import device_name, pick_device
 from ..store import Work
 
 
@@ -34,8 +33,7 @@ def run(work: Work, decoder: QueryFormerSettings, inputs: int, keys: int, machin
     seconds = Timer("forward()", globals={"forward": forward}, num_threads=threads).blocked_autorange(min_run_time=1)
     with PeakMemory() as memory:
         forward()
-    cpu = f"{threads} {platform.machine()} CPU threads"
-    work.facts["device"] = torch.cuda.get_device_name(device) if device.type == "cuda" else cpu
+    work.facts["device"] = device_name(device)
     return {"memory_KB": memory.peak / 1000, "GFLOPs": count_flops(forward) / 1e9, "time_ms": 1000 * seconds.median}
 
 

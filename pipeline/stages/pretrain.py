@@ -8,12 +8,13 @@ from superseg.model.settings import BackboneSettings, Settings
 
 from ..batches import join_voxels, voxel_targets
 from ..device import pick_device
+from ..fitting import fit
 from ..loading import draw
 from ..samples import Sampler
 from ..settings import AugmentationSettings, InputSettings, PretrainingSettings
 from ..split import Split
 from ..store import Work
-from ..trainer import Batch, Task, fit
+from ..trainer import Batch, Task
 from ..weights import write_tensors
 
 

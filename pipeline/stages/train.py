@@ -1,6 +1,6 @@
 """Trains one variant."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -12,12 +12,13 @@ from superseg.model.settings import BackboneSettings, DecoderSettings, LossSetti
 
 from ..batches import join_targets, join_voxels, scene_targets
 from ..device import pick_device
+from ..fitting import fit
 from ..loading import draw
 from ..samples import Sampler
 from ..settings import AugmentationSettings, InputSettings, TrainingSettings
 from ..split import Split
 from ..store import Work
-from ..trainer import Batch, Task, fit
+from ..trainer import Batch, Task
 from ..views import VIEW_SEED, View, join_views, read_views
 from ..weights import read_tensors, write_tensors
 
@@ -54,10 +55,10 @@ def build_task(setup: Training, network: Segmenter, split: Split, cached: Callab
         samples = [draw(split, sampler, scene, seed, view) for scene in scenes]
         return join_voxels(samples), join_targets([scene_targets(sample) for sample in samples])
 
-    def losses(scenes: Voxels | Tokens, targets: Targets) -> dict[str, Tensor]:
+    def losses(scenes: Voxels | Tokens, targets: Targets, whole: Sequence[Targets] = ()) -> dict[str, Tensor]:
         proposals = network(scenes, targets)
         with torch.autocast(proposals.valid.device.type, enabled=False):
-            return set_loss(proposals, targets, setup.loss)
+            return set_loss(proposals, targets, setup.loss, whole)
 
     return Task(network, split, load, losses, setup.training, setup.seed)
 

@@ -1,6 +1,8 @@
 """A short run of one training on the largest scenes, to find failures and costs before the long one."""
 
+import logging
 import time
+from datetime import timedelta
 from functools import cache
 from itertools import cycle, islice
 from typing import Any, Literal
@@ -12,11 +14,11 @@ from superseg.model.settings import InferenceSettings
 
 from ..device import pick_device
 from ..loading import draw
-from ..metrics import average_precision
-from ..overlaps import scene_overlaps
 from ..predictor import Predictor
 from ..runner import peak_memory_gb
 from ..samples import Sampler
+from ..scoring.overlaps import scene_overlaps
+from ..scoring.precision import average_precision
 from ..split import Split
 from ..store import Work
 from ..trainer import Task, Trainer
@@ -50,6 +52,9 @@ def run(
 
         task = train.build_task(setup, network, split, (lambda _, scene: encoded(scene)) if cached else None)
         metrics = _try_training(task, device)
+        if cached:
+            per_point = sum(tensor.nbytes for tensor in encoded(0).values()) / split.points[0]
+            metrics["views_gb"] = per_point * split.points.sum() * setup.training.frozen_views / 1e9
         sampler = Sampler(setup.input, setup.class_ids, setup.decoder.superpoint_pooling)
         _try_scoring(Predictor(network, sampler, inference), Split(work.inputs("scored")))
     metrics["peak_memory_gb"] = peak_memory_gb()
@@ -71,7 +76,13 @@ def _try_training(task: Task, device: torch.device) -> dict[str, float]:
     began = time.perf_counter()
     list(trainer.train(iter(visits)))
     seconds = (time.perf_counter() - began) / TIMED_STEPS
-    return {"seconds_per_step": seconds, "steps": trainer.steps, "days": seconds * trainer.steps / 86_400}
+    # The weights stay; until the end, so do a saved state and its optimizer's two moments.
+    weights = sum(tensor.nbytes for tensor in task.network.state_dict().values())
+    costs = {"days": seconds * trainer.steps / 86_400, "disk_gb": 4 * weights / 1e9}
+    logging.info(
+        f"{seconds:.3g} s a step, so the training will take {timedelta(seconds=round(seconds * trainer.steps))}"
+    )
+    return {"seconds_per_step": seconds, "steps": trainer.steps} | costs
 
 
 def _try_scoring(predictor: Predictor, split: Split) -> None:
@@ -79,4 +90,4 @@ def _try_scoring(predictor: Predictor, split: Split) -> None:
     class_ids = predictor.sampler.class_ids
     largest = np.argsort(-split.points)[:PREDICTED_SCENES].tolist()
     predictions = ((predictor(draw(split, predictor.sampler, scene)), split[scene]) for scene in largest)
-    average_precision([scene_overlaps(*pair, class_ids) for pair in predictions], class_ids)
+    average_precision([scene_overlaps(*pair, class_ids) for pair in predictions], class_ids, np.ones((1, len(largest))))

@@ -38,6 +38,13 @@ published:
     input.background_labels: [1, 2]  # wall and floor
     training: {epochs: 600, batch_size: 5}
     inference.top_k: 500
+  scannet200:
+    input.background_labels: [1, 3]
+    training: {epochs: 600, batch_size: 5}
+    inference.top_k: 750
+  own:  # as on ScanNet, but which labels are background is not known
+    training: {epochs: 600, batch_size: 5}
+    inference.top_k: 500
   s3dis:
     augmentation.crop_metres: 6
     training: {epochs: 1001, batch_size: 4}

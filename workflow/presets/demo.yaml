@@ -8,7 +8,10 @@ overrides:
   decoder: {width: 64, heads: 4, hidden: 128}
   pretraining: {target: centre, epochs: 6, learning_rate: 1.0e-2, decay: one_cycle}
   training: {start: pretrained, frozen_views: 3, epochs: 6, learning_rate: 3.0e-3, decay: one_cycle, clip_norm: 5}
+  s3dis:
+    superpoints.cloud.threshold: 0.15
   spformer:
+    s3dis: {input.voxel_size: 0.14, pretraining.epochs: 12, training.epochs: 12}
     augmentation: {jitter: 0.03, elastic: [[0.4, 1.0]]}
     backbone: {widths: [32, 32, 64, 64], blocks: 1}
   queryformer:
@@ -24,7 +27,6 @@ overrides:
     decoder.sampled_keys: [32, 64, 96, 128]
     training: {batch_size: 4, frozen_views: 2, epochs: 8, learning_rate: 2.5e-3}
     s3dis:
-      superpoints.cloud.min_points: 20
       input.voxel_size: 0.14
       pretraining.epochs: 12
       training.epochs: 16

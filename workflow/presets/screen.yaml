@@ -1,4 +1,5 @@
 # Published size on the user's data. One backbone is pretrained and frozen; each row trains only its decoder.
+guards_trainings: true
 overrides:
   pretraining: {target: centre, epochs: 128, decay: one_cycle}
   training: {start: pretrained, frozen_views: 16, epochs: 128, decay: one_cycle, learning_rate: 3.0e-4, clip_norm: 5}

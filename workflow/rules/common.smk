@@ -9,9 +9,10 @@ from snakemake.utils import available_cpu_count
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.hardware import visible_gpus
 from superseg.pipeline.store import DONE, LOG
-from superseg.workflow.follower import Follower
 from superseg.workflow.plan import RESULTS, STORE, Plan
-from superseg.workflow.scheduling import Machine
+from superseg.workflow.publishing import as_json
+from superseg.workflow.scheduling import LOCAL_STAGES, STAGES, Machine
+from superseg.workflow.session import Session
 
 
 def or_stop(action, *arguments):
@@ -24,38 +25,40 @@ def or_stop(action, *arguments):
 
 
 plan = or_stop(Plan, config)
+or_stop(plan.check_code_change)
 
 machine = Machine(available_cpu_count(), len(visible_gpus()), plan.preset)
-for resource, limit in {"cpus": machine.cpus, "gpu": machine.gpus}.items():
+for resource, limit in machine.limits.items():
     if resource not in workflow.global_resources:
         workflow.register_resource(resource, limit)
 
-follower = Follower(RESULTS, plan.config.tracking)
+session = Session(RESULTS, plan.config)
 
 
-def job_needs(stage):
+def markers(paths):
     # An id fixes a job's result, so file times must not matter.
-    return lambda wildcards: [ancient(path) for path in plan.needs(f"{stage}/{wildcards.key}")]
+    return [ancient(path) for path in paths]
 
 
-def job_description(stage):
-    return lambda wildcards: plan.describe(f"{stage}/{wildcards.key}")
+def of_job(stage, lookup):
+    return lambda wildcards: lookup(f"{stage}/{wildcards.key}")
 
 
-def job_label(stage):
-    return lambda wildcards: plan.graph.jobs[f"{stage}/{wildcards.key}"].label
+def publishing(views):
+    return lambda _: as_json(views())
 
 
 onstart:
-    follower.start()
+    if set(workflow.dag_settings.targets) != {"tables_so_far"}:
+        or_stop(session.start)
 
 
 onsuccess:
-    follower.stop()
-    for view in (plan.tables | plan.audits).values():
-        if all(Path(path).exists() for path in view.outputs):
-            print(Path(view.copies[0]).read_text("utf-8"))
+    session.stop()
+    for view in plan.views.values():
+        if view.outputs[0].endswith(".md") and all(Path(path).exists() for path in view.outputs):
+            print(Path(view.outputs[0]).read_text("utf-8").partition("\n**Differences")[0])
 
 
 onerror:
-    follower.stop()
+    session.stop()

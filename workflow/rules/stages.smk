@@ -4,15 +4,13 @@ Only a marker is declared as output: Snakemake deletes outputs before a job and 
 and weights and resume state must survive both.
 """
 
-from superseg.workflow.scheduling import STAGES
-
-for priority, stage in enumerate(STAGES):
+for stage in STAGES:
 
     rule:
         name:
             stage
         input:
-            job_needs(stage),
+            of_job(stage, lambda job: markers(plan.needs(job))),
         output:
             touch(f"{STORE}/{stage}/{{key}}/{DONE}"),
         log:
@@ -20,12 +18,13 @@ for priority, stage in enumerate(STAGES):
         params:
             python=sys.executable,
             store=STORE,
-            job=job_description(stage),
-            label=job_label(stage),
+            job=of_job(stage, plan.describe),
+            label=of_job(stage, lambda job: plan.graph.jobs[job].label),
+        localrule: stage in LOCAL_STAGES
         threads: machine.threads(stage)
         resources:
             **machine.resources(stage),
-        priority: priority
+        priority: of_job(stage, lambda job: plan.priorities.get(job, 0))
         message:
             "{rule} {params.label}"
         shell:

@@ -1,24 +1,25 @@
-"""A target for each table, each reference model and the preflight: copies them out of the store."""
+"""A target for each table, model, report and submission: copies its files out of the store."""
 
-for target, view in (plan.tables | plan.audits | plan.models | {"preflight": plan.preflight}).items():
+PUBLISH = "{params.python:q} -m superseg.workflow.publishing <<< {params.views:q}"
+
+for target, view in plan.views.items():
 
     rule:
         name:
             target
         input:
-            [ancient(path) for path in view.needs],
+            markers(view.needs),
         output:
             view.outputs,
         params:
-            sources=view.sources,
-            folder=view.folder,
-            stamps=view.stamp.parent,
-            stamp=view.stamp,
+            python=sys.executable,
+            views=publishing(lambda view=view: [view]),
         localrule: True
+        priority: max(plan.priorities.values())
         message:
             "{rule}: {output[0]}"
         shell:
-            "rm -f {params.stamps:q}/* && cp {params.sources:q} {params.folder:q} && touch {params.stamp:q}"
+            PUBLISH
 
 
 for target in plan.unavailable:
@@ -27,4 +28,16 @@ for target in plan.unavailable:
         name:
             target
         input:
-            lambda _, target=target: or_stop(plan.outputs, [target]),
+            lambda _, target=target: or_stop(plan.outputs, target),
+
+
+rule tables_so_far:
+    """Every table, from what has finished. It may run beside another target."""
+    input:
+        lambda _: markers(path for view in plan.views_so_far for path in view.needs),
+    params:
+        python=sys.executable,
+        views=publishing(lambda: plan.views_so_far),
+    localrule: True
+    shell:
+        PUBLISH

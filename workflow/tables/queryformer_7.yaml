@@ -3,6 +3,7 @@ number: 7
 title: Cost of one decoder layer
 family: queryformer
 layer_keys: 50000
+setting: single_decoder_layer
 columns:
   qim: {setting: decoder.qim, in_setting: false}
   cluster_layer: {setting: decoder.cluster_layer, in_setting: false}

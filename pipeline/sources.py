@@ -6,18 +6,28 @@ from importlib import import_module
 from importlib.util import resolve_name
 from pathlib import Path
 
-from superseg.pipeline.files import value_hash
+from .files import value_hash
 
 # These cannot change a result: settings enter a job's id by value, and the rest only keeps the books.
 IGNORED = {
     "superseg.model.settings",
-    *(f"superseg.pipeline.{name}" for name in ("settings", "errors", "files", "store", "runner", "hardware", "device")),
+    *(
+        f"superseg.pipeline.{name}"
+        for name in ("settings", "errors", "files", "store", "runner", "sources", "hardware", "device")
+    ),
 }
+DATA = {"report": ["report/page.html"]}
+COPYING_STAGES = ("download", "unpack")  # Their files are the dataset's own, whatever code moved them.
 
 
 @cache
 def stage_digest(stage: str) -> str:
-    return value_hash({module: _parse(module)[0] for module in stage_modules(stage)})
+    if stage in COPYING_STAGES:
+        return ""
+    sources = {module: _parse(module)[0] for module in stage_modules(stage)}
+    return value_hash(
+        sources | {name: (Path(__file__).parent / name).read_text("utf-8") for name in DATA.get(stage, ())}
+    )
 
 
 def stage_modules(stage: str) -> set[str]:

@@ -1,0 +1,1 @@
+"""Checks that a results folder's tables follow from its records."""

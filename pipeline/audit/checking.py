@@ -1,0 +1,166 @@
+"""The audit itself: hashes first, then every score and table worked out again."""
+
+import tempfile
+from collections import Counter
+from importlib import import_module
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import orjson
+from pydantic import validate_call
+
+from ..errors import InputError
+from ..files import file_hash
+from ..predictions import read_predictions
+from ..scoring.metrics import summarise
+from ..scoring.overlaps import read_overlaps
+from ..settings import Scoring
+from ..sources import stage_digest
+from ..store import RECORD, TRAINING_STAGES, Work, job_of, read_record
+from .results import Record, Results
+
+NEEDED_STAGES = ("score", "table")  # A copy may leave out other stages' files, which are large or licensed.
+
+
+class Audit:
+    def __init__(self, results: Results, predict: bool = False) -> None:
+        self.store, self.predict = results.store, predict
+        self.records: dict[str, Record] = {}
+        self.faults: dict[str, None] = {}
+        self.checked: Counter[str] = Counter()
+        self.unchecked: Counter[str] = Counter()
+        self.incomplete: set[str] = set()  # jobs with a file that is absent or at fault
+
+        for path, job in results.origins.items():
+            if not job:
+                self._fault(path, "no job made a file with these contents")
+        self.checked["published files traced to a job"] = sum(map(bool, results.origins.values()))
+        for job in results.jobs:
+            self._check_hashes(job)
+        for job, record in self.records.items():
+            if job not in self.incomplete:
+                self._repeat(record)
+
+    def _fault(self, path: Path, reason: str) -> None:
+        self.faults[f"{path}: {reason}"] = None
+
+    def _check_hashes(self, job: str) -> None:
+        if job in self.records or job in self.incomplete:
+            return
+        folder = self.store / job
+        try:
+            record = read_record(folder)
+            names = [*record["outputs"], *chain(*record["inputs"].values())]
+            if {job_of(record).id, record["id"]} != {job} or any(".." in n.split("/") or n[:1] == "/" for n in names):
+                raise InputError(f"{folder / RECORD}: its settings, inputs and code are not those of this job")
+            sources = {source: record["input_records"][source] for source in chain(*record["inputs"].values())}
+        except (InputError, KeyError, TypeError, AttributeError) as error:
+            self.faults[str(error) if isinstance(error, InputError) else f"{folder / RECORD}: it is malformed"] = None
+            self.incomplete.add(job)
+            return
+        for source, digest in sources.items():
+            if not (self.store / source / RECORD).exists() and record["stage"] != "table":
+                self.unchecked["jobs that were deleted from the store"] += source not in self.incomplete
+                self.incomplete.add(source)
+                continue
+            self._check_hashes(source)
+            if source in self.records and file_hash(self.store / source / RECORD) != digest:
+                self._fault(self.store / source / RECORD, f"it is not the record that {job} was made from")
+        self.records[job] = record
+        for name, digest in record["outputs"].items():
+            self._check_file(record, folder / name, digest)
+        if raw := record.get("raw_files") if not record["inputs"].get("raw") else None:
+            self.unchecked["raw files outside the store, whose hashes are in the records"] += len(raw)
+
+    def _check_file(self, record: Record, path: Path, digest: str) -> None:
+        if path.is_file() and file_hash(path) == digest:
+            self.checked["stored files with their recorded hash"] += 1
+            return
+        self.incomplete.add(record["id"])
+        if path.exists() or record["stage"] in NEEDED_STAGES:
+            self._fault(path, "it is not the file that its job wrote" if path.exists() else "it is missing")
+        else:
+            self.unchecked[f"absent files of the {record['stage']} stage"] += 1
+
+    def _repeat(self, record: Record) -> None:
+        stage, sources = record["stage"], [*chain(*(v for k, v in record["inputs"].items() if k != "trainings"))]
+        whole = self.incomplete.isdisjoint(sources)
+        if stage == "score" and not whole:
+            self._settle(record, self._score_from_overlaps(record), "scores worked out again from their overlaps")
+            self.unchecked["overlaps whose predictions or scenes are absent or at fault"] += 1
+        elif stage in ("predict", "dbscan") and not self.predict:
+            self.unchecked["predictions that were not made again (use --predict)"] += 1
+        elif stage in ("predict", "dbscan", *NEEDED_STAGES) and not whole:
+            self.unchecked[f"{stage} jobs whose inputs are absent or at fault"] += 1
+        elif stage in ("predict", "dbscan", *NEEDED_STAGES):
+            self._settle(record, self._run_again(record), f"{stage} jobs that gave the same again")
+
+    def _settle(self, record: Record, differing: list[str], kind: str) -> None:
+        if not differing:
+            self.checked[kind] += 1
+        elif record["code"] != stage_digest(record["stage"]):
+            self.unchecked[f"{record['stage']} jobs of other code, which this code does not repeat exactly"] += 1
+        else:
+            for name in differing:
+                self._fault(self.store / record["id"] / name, "working it out again gives something else")
+
+    def _score_from_overlaps(self, record: Record) -> list[str]:
+        folder = self.store / record["id"]
+        scores = summarise([*read_overlaps(folder / "overlaps.parquet").values()], Scoring(**record["settings"]))
+        same = _close(orjson.loads((folder / "scores.json").read_bytes()), scores)
+        return ["scores.json"] * (not same) + [RECORD] * (not _close(record["metrics"], record["metrics"] | scores))
+
+    def _run_again(self, record: Record) -> list[str]:
+        """The names of the files that come out differently."""
+        folder, run = self.store / record["id"], import_module(f"superseg.pipeline.stages.{record['stage']}").run
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                metrics = validate_call(run)(
+                    Work(job_of(record), self.store, elsewhere=Path(scratch)), **record["settings"]
+                )
+            except (InputError, ValueError, KeyError):
+                return [RECORD]
+            differing = [name for name in record["outputs"] if not _same_file(folder / name, Path(scratch, name))]
+        return differing or [RECORD] * (not _close(record["metrics"], metrics))
+
+    def trainings(self) -> list[str]:
+        """Which code made them, and what the user chose when it changed."""
+        tables = [record["settings"]["sheet"] for record in self.records.values() if record["stage"] == "table"]
+        kept = {job for sheet in tables for job in sheet.get("kept", [])}
+        lines = []
+        for job, record in self.records.items():
+            if record["stage"] in TRAINING_STAGES:
+                name, notes = f"{job} ({record['label']})", record.get("notes", {})
+                lines += [f"{name} was kept from earlier code."] * (job in kept)
+                lines += [f"{name} was begun by earlier code, and finished by later code."] * ("resumed_by" in notes)
+                lines += [f"{name} was retrained after a code change."] * ("retrains" in notes)
+        return lines
+
+
+def _same_file(stored: Path, again: Path) -> bool:
+    """Another machine may round differently, and another library may lay out its bytes differently."""
+    if stored.name == "candidates.parquet":  # Logits, which count only through the predictions.
+        return True
+    if stored.suffix in (".parquet", ".json"):
+        return _close(_contents(stored), _contents(again), 1e-4 if stored.name == "predictions.parquet" else 1e-9)
+    return again.exists() and stored.read_bytes() == again.read_bytes()
+
+
+def _contents(path: Path) -> object:
+    if path.suffix == ".json":
+        return orjson.loads(path.read_bytes())
+    if path.name == "overlaps.parquet":
+        return {name: scene._asdict() for name, scene in read_overlaps(path).items()}
+    return {name: scene._asdict() for name, scene in read_predictions(path)}
+
+
+def _close(stored: object, again: object, tolerance: float = 1e-9) -> bool:
+    """Whether all that is stored came out again."""
+    if isinstance(stored, dict) and isinstance(again, dict):
+        return all(key in again and _close(value, again[key], tolerance) for key, value in stored.items())
+    if isinstance(stored, list) and isinstance(again, list):
+        return len(stored) == len(again) and all(_close(*pair, tolerance) for pair in zip(stored, again))
+    if isinstance(stored, float | np.ndarray) and isinstance(again, float | np.ndarray):
+        return np.shape(stored) == np.shape(again) and np.allclose(stored, again, 0, tolerance)
+    return type(stored) is type(again) and stored == again

@@ -1,0 +1,3 @@
+"""The report: one HTML page that needs nothing else."""
+
+MODELS = {"spformer": "SPFormer", "mask3d": "Mask3D", "queryformer": "QueryFormer"}

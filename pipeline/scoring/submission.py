@@ -1,0 +1,109 @@
+"""Predictions and ground truth in the ScanNet benchmark's text format, in a folder or a zip."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from ..errors import InputError, reading
+from ..mesh import MAX_POINTS
+from ..predictions import Prediction
+from .overlaps import Overlaps, measure_overlaps
+
+BLANK_LINES = [blank * count for blank in " \t" for count in range(1, 17)]
+MAX_BYTES = 30 * MAX_POINTS  # of one file
+
+Place = Path | zipfile.Path
+
+
+def submission_files(name: str, prediction: Prediction, superpoint: np.ndarray) -> Iterator[tuple[str, bytes]]:
+    """One scene's listing and masks. The benchmark wants no folder around the listings."""
+    token = superpoint if prediction.point_token is None else prediction.point_token
+    paths = [f"predicted_masks/{name}_{number:03}.txt" for number in range(len(prediction.labels))]
+    lines = map("{} {} {}\n".format, paths, prediction.labels.tolist(), prediction.confidences.tolist())
+    yield f"{name}.txt", "".join(lines).encode()
+    for path, mask in zip(paths, prediction.masks):
+        yield path, np.where(mask, b"1\n", b"0\n").take(token).tobytes()
+
+
+def read_submission(predictions: Path, truth: Path, class_ids: list[int]) -> dict[str, Overlaps]:
+    """The overlaps of each scene that has a `<scene>.txt` under `predictions`."""
+    listings, truths = text_files(predictions), text_files(truth)
+    if not listings:
+        raise InputError(f"{predictions}: no <scene>.txt files at its top level")
+    if missing := sorted(listings.keys() - truths.keys()):
+        raise InputError(f"{truth}: no ground truth for {', '.join(missing)}")
+    return {name: _read_scene(listing, truths[name], class_ids) for name, listing in listings.items()}
+
+
+def text_files(source: Path) -> dict[str, Place]:
+    with reading(source, zipfile.BadZipFile):
+        places: list[Place] = list((source if source.is_dir() else zipfile.Path(source)).iterdir())
+    named = {place.name[:-4]: place for place in places if place.name.lower().endswith(".txt")}
+    return {name: named[name] for name in sorted(named) if not name.startswith(".")}
+
+
+def read_prediction(listing: Place, points: int) -> Prediction:
+    entries = _entries(listing)
+    masks = np.empty((len(entries), points), bool)
+    for row, name in enumerate(entries):
+        path = cast(Place, listing.parent) / name
+        if len(mask := _integers(path)) != points:
+            raise InputError(f"{path}: {len(mask):,} values, but the scene has {points:,} vertices")
+        masks[row] = mask != 0
+    labels, confidences = np.array(list(entries.values())).reshape(-1, 2).T
+    return Prediction(labels.astype(np.int64), confidences, masks)
+
+
+def _read_scene(listing: Place, truth: Place, class_ids: list[int]) -> Overlaps:
+    ids, point_id = np.unique(_integers(truth), return_inverse=True)
+    evaluated = np.isin(ids // 1000, class_ids)
+    point_truth = np.where(evaluated, evaluated.cumsum() - 1, -1)[point_id]
+    prediction = read_prediction(listing, len(point_id))
+    return measure_overlaps(prediction, np.arange(len(point_id)), point_truth, ids[evaluated] // 1000)
+
+
+def _entries(listing: Place) -> dict[str, tuple[float, float]]:
+    """Each mask file's class id and confidence."""
+    entries = {}
+    with reading(listing):
+        for number, line in enumerate(_contents(listing).decode("utf-8-sig").splitlines(), 1):
+            if not line.strip():
+                continue
+            try:
+                name, label_text, confidence_text = line.strip().rsplit(maxsplit=2)
+                label, confidence = float(label_text), float(confidence_text)
+            except ValueError:
+                raise ValueError(f"line {number} is not 'mask-path class-id confidence'") from None
+            path = PurePosixPath(name.replace("\\", "/"))
+            if not label.is_integer() or not math.isfinite(confidence):
+                raise ValueError(f"line {number} needs a whole class id and a finite confidence")
+            if path.is_absolute() or ".." in path.parts:
+                raise ValueError(f"line {number} names a mask outside the folder")
+            if str(path) in entries:
+                raise ValueError(f"line {number} names {name} a second time")
+            entries[str(path)] = label, confidence
+    return entries
+
+
+def _integers(path: Place) -> np.ndarray:
+    """One whole number a line; `1.000e+00`, as NumPy saves it, counts."""
+    convert = csv.ConvertOptions(column_types={"value": pa.float64()}, null_values=BLANK_LINES)
+    with reading(path, pa.ArrowException):  # Arrow is several times faster than NumPy here.
+        text = pa.BufferReader(_contents(path))
+        values = csv.read_csv(text, csv.ReadOptions(column_names=["value"]), convert_options=convert)["value"]
+        return values.drop_null().cast(pa.int64()).to_numpy()
+
+
+def _contents(path: Place) -> bytes:
+    with reading(path, zipfile.BadZipFile, zlib.error, RuntimeError):
+        size = path.stat().st_size if isinstance(path, Path) else path.root.getinfo(path.at).file_size
+        if size > MAX_BYTES:
+            raise ValueError(f"it is over the limit of {MAX_BYTES:,} bytes")
+        return path.read_bytes()

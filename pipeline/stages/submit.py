@@ -1,0 +1,36 @@
+"""Builds the ScanNet benchmark's zip, and checks it by reading it back."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import write_zip
+from ..predictions import read_predictions
+from ..scoring.submission import read_prediction, submission_files, text_files
+from ..split import Split
+from ..store import Work
+
+
+def run(work: Work, name: str, class_ids: list[int], truth: bool) -> dict[str, float]:
+    """With `truth`, the scenes' labels go into a second zip, which `superseg score` takes as `--gt`."""
+    split, archive = Split(work.inputs("scenes")), work.folder / f"{name}.zip"
+    predictions = dict(read_predictions(work.inputs("predictions")[0] / "predictions.parquet"))
+    scenes = [(scene, predictions[scene], index) for index, scene in enumerate(split.names)]
+    write_zip(archive, (file for scene, p, i in scenes for file in submission_files(scene, p, split[i].superpoint)))
+
+    listings = text_files(archive)
+    for scene, prediction, index in scenes:
+        read = read_prediction(listings[scene], split.points[index])
+        if not (np.isin(read.labels, class_ids).all() and np.array_equal(read.confidences, prediction.confidences)):
+            raise InputError(f"{listings[scene]}: it does not hold the benchmark's classes with our confidences")
+    if truth:
+        write_zip(work.folder / "truth.zip", _truth_files(split))
+    return {"scenes": len(listings), "megabytes": archive.stat().st_size / 1e6}
+
+
+def _truth_files(split: Split) -> Iterator[tuple[str, bytes]]:
+    for index, name in enumerate(split.names):
+        scene = split[index]
+        assert scene.label is not None and scene.instance is not None
+        yield f"{name}.txt", "".join(map("{}\n".format, (1000 * scene.label + scene.instance).tolist())).encode()

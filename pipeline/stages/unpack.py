@@ -1,0 +1,13 @@
+"""Takes a shard's raw files out of an archive."""
+
+from pathlib import Path
+
+from ..datasets.archives import unpack
+from ..datasets.raw import Kind
+from ..store import ARCHIVE, Work
+
+
+def run(work: Work, dataset: Kind, names: list[str], raw: str | None) -> dict[str, float]:
+    """`raw` is the planner's hash of the user's archive; a downloaded one comes from an input job instead."""
+    unpack(Path(work.job.paths["raw"]) if raw else work.inputs("archive")[0] / ARCHIVE, dataset, names, work.folder)
+    return {"scenes": len(names)}

@@ -1,0 +1,1 @@
+"""Tables: their layout, their figures and verdicts, and their files."""

@@ -1,0 +1,117 @@
+"""A user's labelled PLY files, and superpoints on real clouds."""
+
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from superseg.pipeline.cloud_superpoints import cloud_superpoints
+from superseg.pipeline.datasets.own import read_labelled
+from superseg.pipeline.datasets.scannet_layout import CLASSES
+from superseg.pipeline.errors import InputError
+from superseg.pipeline.mesh import Mesh, write_mesh
+from superseg.pipeline.scene import Scene
+from superseg.pipeline.scoring.ceiling import ceiling_shares
+from superseg.pipeline.settings import CloudSuperpointSettings, OwnLabels
+from superseg.workflow.plan import Plan
+
+from .project import Project
+
+NO_FACES = np.empty((0, 3), np.int32)
+
+
+def write_points(path, **properties):
+    points = len(next(iter(properties.values())))
+    write_mesh(path, Mesh(np.zeros((points, 3), np.float32), np.zeros((points, 3), np.uint8), NO_FACES), **properties)
+    return path
+
+
+def objects_of(path, **labels):
+    labels = OwnLabels(**labels)
+    scan, *annotation = read_labelled(path, labels)
+    return Scene(scan.xyz, scan.rgb, np.zeros(len(scan.xyz), int), *annotation).objects(list(labels.classes))
+
+
+@given(
+    classes=st.lists(st.integers(-(2**31) + 1, 2**31 - 1) | st.just(0), min_size=3, max_size=3, unique=True),
+    ids=st.lists(st.integers(1, 2**32 - 1), min_size=2, max_size=2, unique=True),
+)
+def test_any_ids_give_the_same_objects(classes, ids, tmp_path_factory):
+    label, instance = np.array(classes, np.int32)[[0, 0, 0, 1, 2]], np.array(ids, np.uint32)[[0, 0, 1, 0, 0]]
+    path = write_points(tmp_path_factory.mktemp("ids") / "a.ply", label=label, instance=instance)
+    owner, kinds = objects_of(path, classes=dict(zip(classes[:2], "ab")))
+    assert pd.factorize(owner)[0].tolist() == [0, 0, 1, 2, 3] and owner[4] == -1
+    assert kinds[owner[:4]].tolist() == [0, 0, 0, 1] and len(kinds) == 3
+
+
+def test_instance_0_of_a_class_is_asked_about(tmp_path):
+    path = write_points(tmp_path / "a.ply", scalar_Label=np.float32([5, 5, 5]), Instance=np.int8([0, 1, -1]))
+    with pytest.raises(InputError, match=r"a.ply: points of class chair have the instance id 0.*no_instance"):
+        objects_of(path, classes={5: "chair"})
+    assert objects_of(path, classes={5: "chair"}, no_instance=[0])[0].tolist() == [-1, 0, -1]
+    assert objects_of(path, classes={5: "chair"}, no_instance=[])[0].tolist() == [0, 1, -1]
+    with pytest.raises(InputError, match=r"a.ply: its vertices have no property object, only x, y"):
+        objects_of(path, classes={5: "chair"}, instance_property="object")
+
+
+def test_the_ceiling_of_a_case_worked_by_hand():
+    instance, superpoint = np.repeat([1, 2, 3], [200, 128, 99]), np.repeat([0, 1, 2], [256, 72, 99])
+    scene = Scene(np.zeros((427, 3)), np.zeros((427, 3)), superpoint, np.full(427, 5), instance)
+    assert ceiling_shares(scene, [5]).tolist() == [6 / 9, 2 / 9]  # IoU 200 / 256 and 72 / 128; the third is too small
+
+
+def test_the_ceiling_on_real_clouds(real_data):
+    shares, counts = [], []
+    for path in sorted(real_data.glob("labelled_clouds/*.ply")):
+        scan, *annotation = read_labelled(path, OwnLabels(classes=CLASSES))
+        superpoint = cloud_superpoints(scan.xyz, scan.rgb, CloudSuperpointSettings())
+        shares.append(ceiling_shares(Scene(scan.xyz, scan.rgb, superpoint, *annotation), list(CLASSES)))
+        counts.append(superpoint.max() + 1)
+    assert np.concatenate(shares).mean() >= 0.85 and np.mean(counts) <= 1500 and len(counts) == 17
+
+
+@pytest.fixture
+def own(scenes, tmp_path):
+    names = ["my room {0}", "=a&b_%", '"it\'s" <script>', "other"]
+    for name, scene in zip(names, scenes):
+        label, instance = (scene.label.astype(np.int32) - 5) * 1000, scene.instance.astype(np.int32) * 7
+        write_mesh(tmp_path / f"{name}.PLY", Mesh(scene.xyz, scene.rgb, NO_FACES), label=label, instance=instance)
+    (tmp_path / "train.txt").write_text(f"{names[0]}.PLY\nother\n")
+    classes = {0: "<script>chair", 2000: "=table & 5%", 77: "ghost"}
+    return {"folder": str(tmp_path), "classes": classes, "train": "train.txt", "val": names[1:3], "name": "<b>lab_1"}
+
+
+def test_every_ablation_is_planned_on_own_scans_and_no_benchmark_is(own, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plan = Plan({"preset": "paper", "data": {"own": own}})
+    assert plan.outputs("all_ablations") and len(plan.sheets) == 8 and "spformer_2" in plan.unavailable
+    assert not any(entry.as_published for s in plan.sheets.values() for line in s.lines for entry in line.entries)
+    with pytest.raises(InputError, match="also trained on: other"):
+        Plan({"preset": "paper", "data": {"own": own | {"val": ["other"]}}})
+    with pytest.raises(InputError, match=r"lacks 1 files: gone.ply"):
+        Plan({"preset": "paper", "data": {"own": own | {"val": ["gone"]}}})
+
+
+def test_own_scans_go_through_to_the_report_with_their_names_as_text(own, tmp_path):
+    project = Project(tmp_path, preset="screen", data={"own": own}, report={"show_scans": True})
+    for name in ("spformer_5", "spformer_6", "spformer_7", "spformer_8", *(f"queryformer_{n}" for n in (4, 5, 6, 7))):
+        project.own_table({}, name=name)
+    output = project.run("all_ablations")
+    assert "superpoint ceiling 0.9" in output and "for want of ground truth: ghost" in output
+    scores = json.loads((tmp_path / "results/screen/models/queryformer/scores.json").read_text())
+    assert [name for name, own in scores["classes"].items() if own["mAP"] is not None] == [
+        "<script>chair",
+        "=table & 5%",
+    ]
+    page = (tmp_path / "results/screen/report.html").read_text()
+    assert "<script" not in page and "<b>" not in page and page.count("&lt;script&gt;") >= 3 and "real scans" in page
+
+    assert project.superseg("audit", "results/screen", "--export", "bundle.zip").exit_code == 0
+    assert not any(name.endswith((".html", ".jpg")) for name in zipfile.ZipFile(tmp_path / "bundle.zip").namelist())
+    project.config["report"] = {}
+    project.run("all_ablations")
+    assert "image/jpeg" in page and "image/jpeg" not in (tmp_path / "results/screen/report.html").read_text()

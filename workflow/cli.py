@@ -1,0 +1,33 @@
+"""The `superseg` command: the pipeline's subcommands, and those that need the workflow."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from superseg.pipeline.cli import FILE, main
+from superseg.pipeline.errors import InputError
+
+
+@main.command()
+@click.argument("targets", nargs=-1)
+@click.option("--configfile", "files", type=FILE, multiple=True, help="As for Snakemake.")
+@click.option("--config", "pairs", multiple=True, metavar="KEY=VALUE", help="As for Snakemake; give it for each pair.")
+@click.option("--trial/--no-trial", default=True, help="Prepare the data and try each training, for its cost.")
+def plan(targets: tuple[str, ...], files: tuple[Path, ...], pairs: tuple[str, ...], trial: bool) -> None:
+    """Show what TARGETS [all_ablations] would run and why, with time, memory and disk."""
+    from .config import merged_values
+    from .forecast import Forecast
+    from .plan import Plan
+
+    forecast = Forecast(Plan(merged_values([Path("config.yaml"), *files], pairs)), [*targets] or ["all_ablations"])
+    if trial and (untried := forecast.untried):
+        click.echo(f"Running {len(untried)} short trials first; --no-trial skips them.", err=True)
+        choice = forecast.plan.config.code_change or "retrain"  # A trial replaces no training.
+        options = [*(["--configfile", *map(str, files)] if files else []), "--config", *pairs, f"code_change={choice}"]
+        command = [sys.executable, "-m", "snakemake", *untried, "--cores", "all", "--quiet", "all", *options]
+        if failed := subprocess.run(command, stdout=sys.stderr).returncode:
+            click.echo(forecast.text())
+            raise InputError(f"Some trials failed (Snakemake's status is {failed}).")
+    click.echo(forecast.text())

@@ -1,0 +1,74 @@
+"""The jobs that lead from raw files to prepared scenes."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from superseg.pipeline.datasets.s3dis_layout import area_of
+from superseg.pipeline.settings import SuperpointSettings
+
+from .data import Dataset
+from .graph import Graph
+from .origins import Archive, Download, Folder
+
+SHARD_SIZE = 100
+
+
+class Raw(NamedTuple):
+    """A shard's raw files: the output of a job, or a user's folder and their hash."""
+
+    jobs: list[str]
+    folder: Path | None = None
+    fingerprint: str | None = None
+
+
+class Intake:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._prepared: dict[object, str] = {}
+
+    def scenes(self, dataset: Dataset, names: list[str], superpoints: SuperpointSettings) -> list[str]:
+        jobs = []
+        for shard in shards(dataset, names):
+            if (key := (dataset.kind, *shard, superpoints)) not in self._prepared:
+                self._prepared[key] = self._prepare(dataset, shard, superpoints)
+            jobs.append(self._prepared[key])
+        return jobs
+
+    def _prepare(self, dataset: Dataset, names: list[str], superpoints: SuperpointSettings) -> str:
+        raw = self.raw(dataset, names)
+        settings: dict[str, Any] = {"dataset": dataset.kind, "names": names, "raw": raw.fingerprint}
+        settings |= {"superpoints": method_of(dataset, superpoints)}
+        settings |= {"labels": dataset.labels} if dataset.labels else {}
+        return self.graph.add("prepare", f"{dataset.title}, {_span(names)}", settings, raw.folder, raw=raw.jobs)
+
+    def raw(self, dataset: Dataset, names: list[str]) -> Raw:
+        add, label = self.graph.add, _span(names)
+        shard = {"dataset": dataset.kind.removesuffix("200"), "names": names}  # ScanNet200 reads the same files.
+        match dataset.origin:
+            case Folder() as folder:
+                return Raw([], folder.path, folder.fingerprint(dataset.kind, names))
+            case Archive() as archive:
+                return Raw([add("unpack", label, shard | {"raw": archive.hash}, archive.path)])
+            case Download() as download if dataset.kind == "s3dis":
+                whole = add("download", "S3DIS", {"dataset": "s3dis", "names": [], **vars(download)})
+                return Raw([add("unpack", label, shard | {"raw": None}, archive=[whole])])
+            case Download() as download:
+                return Raw([add("download", label, shard | vars(download))])
+            case rooms:
+                return Raw([add("generate", label, shard | {"seed": rooms.seed, "spacing": rooms.spacing})])
+
+
+def shards(dataset: Dataset, names: list[str]) -> list[list[str]]:
+    """None spans two of S3DIS's areas, so the six folds share them."""
+    groups = [list(group) for _, group in groupby(names, area_of)] if dataset.kind == "s3dis" else [names]
+    return [group[start : start + SHARD_SIZE] for group in groups for start in range(0, len(group), SHARD_SIZE)]
+
+
+def method_of(dataset: Dataset, superpoints: SuperpointSettings) -> object:
+    """Only the settings that the dataset uses, so that the others rerun nothing."""
+    return superpoints if dataset.labels else superpoints.cloud if dataset.kind == "s3dis" else superpoints.mesh
+
+
+def _span(names: list[str]) -> str:
+    return f"{names[0]} to {names[-1]}"

@@ -6,9 +6,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .batch import Pyramid, Voxels
+from .memory import in_slabs
 from .pyramid import build_pyramid
 from .settings import Res16UNetSettings
-from .sparse import BatchNorm, Conv, Down, Grid, Up, concatenate, make_grid
+from .sparse import BatchNorm, Conv, Down, Grid, Up, make_grid
 
 SlowNorm = partial(BatchNorm, momentum=0.02)  # everywhere but on a block's main path
 
@@ -54,7 +55,7 @@ class UpStage(nn.Module):
         self.conv, self.norm, self.blocks = Up(inputs, width), SlowNorm(width), Blocks(width + skipped, width, blocks)
 
     def forward(self, features: Tensor, coarse: Grid, skip: Tensor, grid: Grid) -> tuple[Tensor, Grid]:
-        return self.blocks(concatenate(self.norm(self.conv(features, coarse)), skip), grid), grid
+        return in_slabs(self.blocks, 2 * len(self.blocks), self.norm(self.conv(features, coarse)), skip, grid), grid
 
 
 class Res16UNet(nn.Module):

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .batch import Proposals, Tokens
+from .linear import Linear
 from .memory import recompute_if_large
 from .settings import SPFormerSettings
 from .transformer import Attention, foreground, mlp
@@ -44,7 +45,7 @@ class SPFormerDecoder(nn.Module):
         super().__init__()
         self.settings = settings
         width = settings.width
-        self.memory = nn.Sequential(nn.Linear(inputs, width))
+        self.memory = nn.Sequential(Linear(inputs, width))
         if settings.projection_norm:
             self.memory.extend([nn.LayerNorm(width), nn.ReLU()])
         self.mask_features = mlp(inputs, width, width)

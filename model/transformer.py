@@ -4,12 +4,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .linear import Linear
+
 
 class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.query, self.key, self.value, self.out = (nn.Linear(width, width) for _ in range(4))
+        self.query, self.key, self.value, self.out = (Linear(width, width) for _ in range(4))
         for layer in (self.query, self.key, self.value):
             nn.init.xavier_uniform_(layer.weight, gain=0.5**0.5)  # as one packed [3D, D] matrix would get
         for layer in (self.query, self.key, self.value, self.out):
@@ -31,7 +33,7 @@ class Attention(nn.Module):
 
 
 def mlp(inputs: int, hidden: int, outputs: int, activation: type[nn.Module] = nn.ReLU) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), activation(), nn.Linear(hidden, outputs))
+    return nn.Sequential(Linear(inputs, hidden), activation(), Linear(hidden, outputs))
 
 
 def foreground(mask_logits: Tensor, valid: Tensor) -> Tensor:

@@ -56,4 +56,7 @@ def read_scene(path: Path) -> Scene:
     columns = {name: table[name].to_numpy() for name in table.column_names}
     xyz = np.stack([columns.pop(name) for name in "xyz"], 1)
     rgb = np.stack([columns.pop(name) for name in ("red", "green", "blue")], 1)
+    if len(xyz) > 2**20:  # Arrow would keep the hundreds of megabytes that decoding took.
+        del table
+        pa.default_memory_pool().release_unused()
     return Scene(xyz, rgb, **columns)

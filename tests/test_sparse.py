@@ -13,7 +13,9 @@ import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superseg.model.settings import UNetSettings
+from superseg.model.linear import Linear
+from superseg.model.res16unet import Res16UNet
+from superseg.model.settings import Res16UNetSettings, UNetSettings
 from superseg.model.sparse import BatchNorm, make_grid
 from superseg.model.sparse.spconv import gpu_library
 from superseg.model.unet import UNet
@@ -174,3 +176,22 @@ def test_the_cpu_build_of_spconv_is_never_the_gpu_library(monkeypatch):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_the_gpu_is_picked_and_agrees_with_the_cpu():
     assert pick_device().type == "cuda"
+
+
+def test_a_hall_in_slabs_gives_the_same_features(monkeypatch):
+    coords = torch.nonzero(torch.rand(2, 70, 9, 9) < 0.4).int()
+    widths = {"stem_width": 8, "down_widths": (8,) * 4, "up_widths": (8,) * 4, "down_blocks": (1,) * 4}
+    network, features = Res16UNet(Res16UNetSettings(**widths), 3).eval(), torch.randn(len(coords), 3)
+    with torch.no_grad():
+        whole = network(features, make_grid(coords))
+        monkeypatch.setattr("superseg.model.memory.SLAB_VOXELS", 300)
+        assert torch.equal(network(features, make_grid(coords)), whole)
+
+
+@pytest.mark.parametrize("shape", [(5,), (3, 211)])
+def test_our_linear_layer_is_torchs(shape, monkeypatch):
+    monkeypatch.setattr("superseg.model.linear.MIN_PRODUCTS", 0)
+    layer, x = Linear(24, 64), torch.randn(*shape, 24, requires_grad=True)
+    outputs = layer(x), torch.nn.functional.linear(x, layer.weight, layer.bias)
+    results = [(out, *torch.autograd.grad(out.relu().sum(), (x, layer.weight, layer.bias))) for out in outputs]
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)

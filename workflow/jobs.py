@@ -30,12 +30,12 @@ class Jobs:
         self.trials: dict[str, str] = {}  # by training
         self.followers: dict[str, list[str]] = {}  # by training: the jobs that first score it, run in its process
         self.ranks: dict[str, int] = {}  # by score: lower ones are wanted sooner
-        self._datasets: dict[Kind, Dataset] = {}
+        self.datasets: dict[Kind, Dataset] = {}
 
     def dataset(self, kind: Kind) -> Dataset:
-        if kind not in self._datasets:
-            self._datasets[kind] = find_dataset(kind, self.config.data, self.preset, self.graph.store)
-        return self._datasets[kind]
+        if kind not in self.datasets:
+            self.datasets[kind] = find_dataset(kind, self.config.data, self.preset, self.graph.store)
+        return self.datasets[kind]
 
     def results(self, recipe: Recipe, dataset: Dataset, label: str, reference: bool) -> dict[int, Result]:
         """By seed. Only the jobs after the training see the scored scenes."""

@@ -55,7 +55,7 @@ class Plan:
         tables = {path.stem: (path, _read_table(path)) for path in (*built_in, *config.tables)}
         for name in sorted(tables, key=lambda name: tables[name][1].benchmark):  # Shared jobs take the first's label.
             self._offer(name, partial(self._table, *tables[name]))
-        if not self.jobs.trials:
+        if not self.jobs.datasets:
             raise InputError("\n\n".join(dict.fromkeys(self.unavailable.values())))
 
         ablations = [name for name, (_, table) in tables.items() if not table.benchmark]
@@ -122,7 +122,8 @@ class Plan:
         return {file: f"{job}/report.html"}
 
     def _preflight(self) -> dict[str, str]:
-        runs = Counter(self.jobs.trials.values())
+        if not (runs := Counter(self.jobs.trials.values())):
+            raise NotConfigured("No table has all the data that it needs.")
         settings = {"labels": [self.graph.jobs[trial].label for trial in runs], "runs": list(runs.values())}
         return {
             "preflight.md": f"{self.graph.add('costs', self.config.preset, settings, trials=list(runs))}/preflight.md"

@@ -29,6 +29,7 @@ class ClusterAttention(Attention):
         """
         scenes, count, _ = queries.shape
         q, k = (x.unflatten(-1, (self.heads, -1)) for x in (self.query(queries), self.key(keys)))
+        del keys  # In a hall, each such array is half a gigabyte.
         # Padding belongs to one spare slot after all the queries.
         slots = scenes * count + 1
         slot = owner + count * torch.arange(scenes, device=owner.device)[:, None, None]

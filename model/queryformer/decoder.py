@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from ..batch import Level, Proposals, Pyramid, Targets
-from ..pooling import group_mean
+from ..linear import Linear
+from ..pooling import mapped_mean
 from ..settings import QueryFormerSettings
 from ..transformer import mlp
 from .denoising import denoising_groups, perturbed_centres
@@ -23,7 +24,7 @@ class QueryDecoder(nn.Module):
         super().__init__()
         self.settings, width = settings, settings.width
         self.fourier = Fourier(width)
-        self.mask_features = nn.Linear(inputs, width)
+        self.mask_features = Linear(inputs, width)
         self.position = mlp(width, width, width).append(nn.ReLU())
         self.content = mlp(width, width, width) if settings.qim or settings.denoising else None
         self.layers = nn.ModuleList(DecoderLayer(settings, level_width) for level_width in level_widths)
@@ -62,8 +63,9 @@ class QueryDecoder(nn.Module):
         assert self.content
         settings, (scenes, tokens) = self.settings, scene.valid.shape
         token = scene.voxel_token + tokens * torch.arange(scenes, device=scene.valid.device)[:, None]
-        token = token.where(scene.voxel_valid, scenes * tokens).flatten()
-        codes = group_mean(encode(scene.xyz).flatten(0, 1), token, scenes * tokens + 1)[:-1]
+        token = token.where(scene.voxel_valid, scenes * tokens)
+        with torch.no_grad():
+            codes = mapped_mean(encode, scene.xyz, token, scenes * tokens + 1)[:-1]
         keys = mask_features + codes.view_as(mask_features)
 
         anchors = farthest_points(scene.xyz, scene.voxel_valid, [settings.seeds[0]] * scenes)

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ..linear import Linear
 from ..settings import QueryFormerSettings
 from ..transformer import Attention, foreground, mlp
 from .clusters import ClusterAttention, assign_clusters
@@ -45,19 +46,20 @@ class DecoderLayer(_Layer):
     def __init__(self, settings: QueryFormerSettings, inputs: int) -> None:
         super().__init__(settings)
         self.clustered = settings.cluster_layer
-        self.project = nn.Linear(inputs, settings.width)
+        self.project = Linear(inputs, settings.width)
         self.self_attention = Attention(settings.width, settings.heads)
         _xavier(self.self_attention.out)
 
     def forward(self, queries: Tensor, position: Tensor, mask_queries: Tensor, keys: Keys, groups: Groups) -> Tensor:
         """Refines queries [B, Q, D]; `mask_queries` [B, Q, D] decide which keys each one reads."""
-        values = self.project(keys.features)
-        inputs = queries + position, values + keys.position, values
+        values, placed = self.project(keys.features), queries + position
         if self.clustered:
             owner = assign_clusters(keys.mask_features @ mask_queries.mT, groups.present, groups.sizes)
-            read = self.cross_attention.over_clusters(*inputs, owner, keys.valid, groups.present)
+            attend = self.cross_attention.over_clusters
+            read = attend(placed, values + keys.position, values, owner, keys.valid, groups.present)
         else:
-            read = self.cross_attention(*inputs, foreground(mask_queries @ keys.mask_features.mT, keys.valid))
+            allowed = foreground(mask_queries @ keys.mask_features.mT, keys.valid)
+            read = self.cross_attention(placed, values + keys.position, values, allowed)
         queries = self.cross_norm(queries + read)
         placed = queries + position
         return self.finish(queries, self.self_attention(placed, placed, queries, groups.visible))
@@ -68,8 +70,8 @@ class CorrelationAttention(nn.Module):
 
     def __init__(self, width: int, seeds: int) -> None:
         super().__init__()
-        self.query, self.key, self.row_query, self.row_key, self.out = (nn.Linear(width, width) for _ in range(5))
-        self.project_row = nn.Linear(seeds, width)
+        self.query, self.key, self.row_query, self.row_key, self.out = (Linear(width, width) for _ in range(5))
+        self.project_row = Linear(seeds, width)
 
     def forward(self, seeds: Tensor, position: Tensor) -> Tensor:
         """[B, Q, D] twice to [B, Q, D]."""

@@ -35,20 +35,21 @@ class CpuGrid:
 
     def convolve(self, features: Tensor, weight: Tensor) -> Tensor:
         size = round(len(weight) ** (1 / 3))
-        if size not in self.neighbours:
-            self.neighbours[size] = submanifold_rules(self.keys, size)
-        return _Convolution.apply(features, weight, self.neighbours[size], self.neighbours[size])
+        rules = self.neighbours.get(size) or submanifold_rules(self.keys, size)
+        if size <= 3:  # Only a stem is larger, and its many pairs are needed once.
+            self.neighbours[size] = rules
+        return Convolution.apply(features, weight, rules, rules)
 
     def downsample(self, features: Tensor, weight: Tensor) -> tuple[Tensor, "CpuGrid"]:
         keys, down, up = strided_rules(self.keys)
-        return _Convolution.apply(features, weight, down, up), CpuGrid(keys, (up, down))
+        return Convolution.apply(features, weight, down, up), CpuGrid(keys, (up, down))
 
     def upsample(self, features: Tensor, weight: Tensor) -> Tensor:
         assert self.to_finer, "only a grid made by downsample can upsample"
-        return _Convolution.apply(features, weight, *self.to_finer)
+        return Convolution.apply(features, weight, *self.to_finer)
 
 
-class _Convolution(torch.autograd.Function):
+class Convolution(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, features: Tensor, weight: Tensor, rules: Rules, transposed: Rules) -> Tensor:
         # The kernels check no bounds.

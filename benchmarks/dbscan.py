@@ -1,6 +1,7 @@
 """Splitting all of a scan's masks, against scikit-learn's DBSCAN as Mask3D calls it."""
 
 import time
+from collections.abc import Iterator
 
 import numpy as np
 from pandas import factorize
@@ -8,23 +9,25 @@ from sklearn.cluster import DBSCAN
 
 from superseg.pipeline.dbscan import Dbscan, split_masks
 from superseg.pipeline.samples import Sampler
-from superseg.pipeline.scene import Scene
 from superseg.pipeline.settings import DbscanSettings, InputSettings
 from superseg.pipeline.voxels import majority
 
-from .timing import Measurement, warm_seconds
+from .inputs import Scan
+from .timing import Measurement, race
 
 QUERIES = 100
 
 
-def measure(name: str, scene: Scene) -> Measurement:
+def dbscan(scan: Scan) -> Iterator[Measurement]:
     """Each mask joins two of the scan's objects, the mistake that DBSCAN is there to undo."""
+    if len((scene := scan.scene).xyz) > 100_000:  # scikit-learn would take minutes.
+        return
     assert scene.instance is not None and scene.label is not None
     sample, eps = Sampler(InputSettings(), [])(scene), DbscanSettings().eps
     owner = majority(scene.superpoint, scene.instance, sample.tokens)
     objects = np.random.default_rng(0).choice(np.unique(scene.instance[scene.label > 2]), (QUERIES, 2))
     masks = (owner == objects[:, :1]) | (owner == objects[:, 1:])
-    seconds = warm_seconds(lambda: split_masks(masks, sample.xyz, sample.point_voxel, sample.point_token, eps))
+    (seconds,) = race(lambda: split_masks(masks, sample.xyz, sample.point_voxel, sample.point_token, eps))
 
     xyz, voxel_masks = sample.xyz[sample.voxel_point], masks[:, sample.point_token[sample.voxel_point]]
     voxel_masks = voxel_masks[voxel_masks.any(1)]
@@ -34,4 +37,4 @@ def measure(name: str, scene: Scene) -> Measurement:
     cluster = Dbscan(xyz, eps)
     for mask, labels in zip(voxel_masks, expected):
         np.testing.assert_array_equal(factorize(cluster(mask)[mask])[0], factorize(labels)[0])
-    return Measurement("dbscan", f"{name}, {QUERIES} masks", seconds, "scikit-learn", peer_seconds)
+    yield Measurement("dbscan", f"{scan.title}, {QUERIES} masks", seconds, "scikit-learn", peer_seconds)

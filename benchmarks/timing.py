@@ -8,34 +8,34 @@ from typing import NamedTuple
 
 import torch
 
-REPEATS = 5
+ROUNDS, MAX_ROUNDS, MIN_SECONDS = 3, 15, 2
+Task = Callable[[], object]
 
 
 class Measurement(NamedTuple):
     name: str
     input: str
     seconds: float
-    peer: str
-    peer_seconds: float
+    peer: str | None = None
+    peer_seconds: float | None = None
 
 
-def race(ours: Callable[[], object], peer: Callable[[], object], repeats: int = REPEATS) -> tuple[float, float]:
+def race(*sides: Task) -> list[float]:
     """Each side's median seconds, warm, at its own best number of threads."""
-    medians = []
-    for threads in sorted({1, os.cpu_count() or 1}):
-        torch.set_num_threads(threads)
-        rounds = [(_seconds(ours), _seconds(peer)) for _ in range(repeats + 1)]
-        medians.append([median(side) for side in zip(*rounds[1:])])
-    best, peer_best = map(min, zip(*medians))
-    return best, peer_best
+    counts = sorted({1, os.cpu_count() or 1})
+    for side in sides:
+        seconds(side, counts[-1])
+    best = [min(counts, key=lambda threads, side=side: seconds(side, threads)) for side in sides]
+    rounds: list[list[float]] = []
+    while len(rounds) < ROUNDS or (len(rounds) < MAX_ROUNDS and sum(map(sum, rounds)) < MIN_SECONDS):
+        rounds.append(list(map(seconds, sides, best)))
+    return [median(side) for side in zip(*rounds)]
 
 
-def warm_seconds(work: Callable[[], object]) -> float:
-    work()
-    return median(_seconds(work) for _ in range(REPEATS))
-
-
-def _seconds(work: Callable[[], object]) -> float:
+def seconds(task: Task, threads: int) -> float:
+    torch.set_num_threads(threads)
     began = time.perf_counter()
-    work()
+    task()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
     return time.perf_counter() - began

@@ -6,28 +6,26 @@ from numba import njit
 from .mesh import Mesh
 from .settings import MeshSuperpointSettings
 
+BATCH = 1024
+
 
 def mesh_superpoints(mesh: Mesh, settings: MeshSuperpointSettings) -> np.ndarray:
     """[N] labels from 0, in order of first appearance. A vertex without faces stays alone."""
     # The Segmentator works in float32, which survey coordinates survive only near the origin.
     xyz = mesh.xyz if mesh.xyz.dtype == np.float32 else (mesh.xyz - mesh.xyz.min(0)).astype(np.float32)
-    edges = np.ascontiguousarray(mesh.faces[:, [0, 1, 0, 2, 2, 1]]).reshape(-1, 2)
-    normals, weights = np.zeros_like(xyz), np.empty(len(edges), np.float32)
+    normals = np.zeros_like(xyz)
     _vertex_normals(xyz, mesh.faces, normals)
-    _edge_weights(xyz, normals, edges, weights)
+    edges, weights = np.empty((mesh.faces.size, 2), np.int32), np.empty(mesh.faces.size, np.float32)
+    _weighted_edges(xyz, normals, mesh.faces, edges, weights)
     return segment_graph(len(xyz), edges, weights, settings.threshold, settings.min_points)
 
 
 def segment_graph(points: int, edges: np.ndarray, weights: np.ndarray, k: float, min_points: int) -> np.ndarray:
     """[N] labels of a graph with [E, 2] edges and [E] float32 weights."""
-    # Non-negative floats sort as their bits do. With the edge's number below them, one fast sort
-    # of plain integers orders the edges and settles ties the same way on every machine.
-    keys = np.empty((len(edges), 2), np.uint32)
-    keys[:, 0], keys[:, 1] = np.arange(len(edges), dtype=np.uint32), np.maximum(weights, 0).view(np.uint32)
-    keys.view(np.uint64).sort(0)
-    labels = np.empty(points, np.int32)
-    order = keys[:, 0].copy()
-    _merge(edges.take(order, 0), weights.take(order), np.float32(k), min_points, labels)
+    keys, labels = np.empty(len(edges), np.int64), np.empty(points, np.int32)
+    _sort_keys(weights.view(np.int32), keys)
+    keys.sort()
+    _merge(edges.view(np.int64)[:, 0], keys, np.float32(k), min_points, labels)
     return labels
 
 
@@ -53,15 +51,26 @@ def _vertex_normals(xyz: np.ndarray, faces: np.ndarray, normals: np.ndarray) -> 
 
 
 @njit(cache=True, nogil=True)
-def _edge_weights(xyz: np.ndarray, normals: np.ndarray, edges: np.ndarray, weights: np.ndarray) -> None:
-    for edge in range(len(edges)):
-        a, b = edges[edge, 0], edges[edge, 1]
-        agreement = bulge = np.float32(0)
-        for axis in range(3):
-            agreement += normals[a, axis] * normals[b, axis]
-            bulge += normals[b, axis] * (xyz[b, axis] - xyz[a, axis])
-        weight = np.float32(1) - agreement
-        weights[edge] = weight * (weight if bulge > 0 else np.float32(1))  # Convex edges are cheaper.
+def _weighted_edges(
+    xyz: np.ndarray, normals: np.ndarray, faces: np.ndarray, edges: np.ndarray, weights: np.ndarray
+) -> None:
+    for face in range(len(faces)):
+        first, second, third = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
+        for side, (a, b) in enumerate(((first, second), (first, third), (third, second))):
+            agreement = bulge = np.float32(0)
+            for axis in range(3):
+                agreement += normals[a, axis] * normals[b, axis]
+                bulge += normals[b, axis] * (xyz[b, axis] - xyz[a, axis])
+            weight, edge = np.float32(1) - agreement, 3 * face + side
+            edges[edge, 0], edges[edge, 1] = a, b
+            weights[edge] = weight * (weight if bulge > 0 else np.float32(1))  # Convex edges are cheaper.
+
+
+@njit(cache=True, nogil=True)
+def _sort_keys(weight_bits: np.ndarray, keys: np.ndarray) -> None:
+    """Non-negative floats sort as their bits do. The edge's number below them settles ties alike on every machine."""
+    for edge in range(len(keys)):
+        keys[edge] = np.int64(max(weight_bits[edge], 0)) << 32 | edge
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -81,30 +90,38 @@ def _join(parent: np.ndarray, size: np.ndarray, a: int, b: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _merge(edges: np.ndarray, weights: np.ndarray, k: np.float32, min_points: int, labels: np.ndarray) -> None:
-    """Sweeps the sorted edges, which it overwrites."""
+def _merge(edges: np.ndarray, keys: np.ndarray, k: np.float32, min_points: int, labels: np.ndarray) -> None:
+    """Sweeps the [E] edges, each two packed vertices, in the order of the sorted keys, which it overwrites."""
     points = len(labels)
-    parent, size, threshold = np.empty(points, np.int32), np.empty(points, np.int32), np.empty(points, np.float32)
+    parent, size, threshold = np.empty(points, np.uint32), np.empty(points, np.int32), np.empty(points, np.float32)
     for point in range(points):
         parent[point], size[point], threshold[point], labels[point] = point, 1, k, -1
-    rejected = 0
-    for edge in range(len(edges)):
-        a, b = find_root(parent, edges[edge, 0]), find_root(parent, edges[edge, 1])
-        if a == b:
-            continue
-        if weights[edge] <= threshold[a] and weights[edge] <= threshold[b]:
-            root = _join(parent, size, a, b)
-            threshold[root] = weights[edge] + k / np.float32(size[root])
-        else:  # Only these can join two components in the second sweep.
-            edges[rejected, 0], edges[rejected, 1] = a, b
-            rejected += 1
-    for edge in range(rejected):
-        a, b = find_root(parent, edges[edge, 0]), find_root(parent, edges[edge, 1])
-        if a != b and (size[a] < min_points or size[b] < min_points):
+    ends, weights, rejected = np.empty((BATCH, 2), np.uint32), np.empty(BATCH, np.float32), 0
+    for start in range(0, len(keys), BATCH):
+        # Most edges lie within a component by now. A pass without branches drops those, and its loads overlap.
+        count = 0
+        for key in keys[start : start + BATCH]:
+            packed = edges[np.uint32(key)]
+            a, b = parent[parent[np.uint32(packed)]], parent[parent[np.uint32(packed >> 32)]]
+            ends[count, 0], ends[count, 1], weights[count] = a, b, np.int32(key >> 32).view(np.float32)
+            count += a != b
+        for edge in range(count):
+            a, b = find_root(parent, ends[edge, 0]), find_root(parent, ends[edge, 1])
+            if a == b:
+                continue
+            if weights[edge] <= min(threshold[a], threshold[b]):
+                root = _join(parent, size, a, b)
+                threshold[root] = weights[edge] + k / np.float32(size[root])
+            else:  # Only these can join two components in the second sweep.
+                keys[rejected] = np.int64(b) << 32 | np.int64(a)
+                rejected += 1
+    for packed in keys[:rejected]:
+        a, b = find_root(parent, np.uint32(packed)), find_root(parent, np.uint32(packed >> 32))
+        if a != b and min(size[a], size[b]) < min_points:
             _join(parent, size, a, b)
     count = 0
     for point in range(points):
-        root = find_root(parent, point)
+        root = find_root(parent, np.uint32(point))
         if labels[root] < 0:
             labels[root] = count
             count += 1

@@ -16,6 +16,7 @@ from superseg.pipeline.samples import Sampler
 from superseg.pipeline.scene import Scene
 from superseg.pipeline.stages.train import Training, build_task
 from superseg.pipeline.trainer import Trainer
+from superseg.pipeline.views import encode_view, join_views
 from superseg.workflow.config import Preset
 from superseg.workflow.plan import MODELS
 from superseg.workflow.recipes import Recipes
@@ -32,8 +33,7 @@ class Ours:
     def __init__(self, name: str, scene: Scene, peer: Any = None) -> None:
         family, changes = MODELS[name]
         recipe = Recipes(Preset(), {}).resolve(family, "scannet", changes, name).published
-        sections = {key: getattr(recipe, key) for key in Training.model_fields if key in type(recipe).model_fields}
-        self.setup = Training(**sections | {"superpoints": {}}, data="", class_ids=list(CLASSES), seed=0)
+        self.setup = Training.of(recipe, list(CLASSES))
         self.network, self.scene, self.inference = self.setup.network(), scene, recipe.inference
         self.sampler = Sampler(recipe.input, list(CLASSES))
         if peer:
@@ -43,9 +43,11 @@ class Ours:
         points = replace(self.scene, label=None, instance=None)
         return Predictor(self.network, self.sampler, self.inference)(self.sampler(points))
 
-    def stepper(self) -> Task:
+    def stepper(self, frozen: bool = False) -> Task:
         sample = self.sampler(self.scene)
-        batch = join_voxels([sample]), join_targets([scene_targets(sample)])
+        batch: Any = join_voxels([sample]), join_targets([scene_targets(sample)])
+        if frozen:
+            batch = join_views([encode_view(self.network.freeze_backbone().backbone, sample, torch.device("cpu"))])
         task = replace(build_task(self.setup, self.network, [self.scene], None), load=lambda *_: batch)
         trainer = Trainer(task, torch.device("cpu"))
         return lambda: next(trainer.train(iter([(0, [0])])))["loss"].item()
@@ -115,6 +117,12 @@ def train_step(scan: Scan) -> Iterator[Measurement]:
         peaks = [pool.apply(_peak_gb, (side, Scan(scan.title, scan.root))) for side in ("ours", "peer")]
     title = f"{scan.title}; peak {peaks[0]:.2f} GB against {peaks[1]:.2f} GB"
     yield Measurement("train_step", title, times[0], PEER, times[1])
+
+
+def screen_step(scan: Scan) -> Iterator[Measurement]:
+    if len(scan.scene.xyz) <= MAX_TRAINED_POINTS:
+        times = race(*(Ours("spformer", scan.scene).stepper(frozen) for frozen in (True, False)))
+        yield Measurement("screen_step", scan.title, times[0], "our own step under paper", times[1])
 
 
 def others(scan: Scan) -> Iterator[Measurement]:

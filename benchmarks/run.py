@@ -12,7 +12,7 @@ from .peers import Skipped
 
 BENCHMARKS = (
     data.superpoints, data.prepare, data.sample, models.inference, models.train_step, evaluate.evaluate,
-    dbscan.dbscan, models.others, commands.commands,
+    dbscan.dbscan, models.screen_step, models.others, commands.commands,
 )  # fmt: skip
 
 

@@ -33,20 +33,41 @@ def main() -> None:
 @click.option("--threshold", type=click.FloatRange(0, 1e6, min_open=True), help="Larger gives fewer superpoints.")
 @click.option("--min-points", type=click.IntRange(1, 2**31 - 1), help="The smallest superpoint.")
 def superpoints(scan: Path, output: Path, **options: Any) -> None:
-    """Compute the superpoints of a PLY triangle mesh or cloud: a row for each point, in order."""
-    from .mesh import read_mesh
+    """Compute the superpoints of a mesh or a cloud: a row for each point, in order."""
+    import numpy as np
+
+    from .formats import read_scan_file
     from .partition import describe, partition
     from .scene import Scene, write_scene
     from .settings import CloudSuperpointSettings, MeshSuperpointSettings
 
     if output.exists() and output.samefile(scan):
         raise InputError(f"{output}: the output would replace the scan")
-    mesh = read_mesh(scan)
+    if not np.isfinite((mesh := read_scan_file(scan)).xyz).all():
+        raise InputError(f"{scan}: some of its points are not finite")
     kind = MeshSuperpointSettings if len(mesh.faces) else CloudSuperpointSettings
     settings = kind(**{name: value for name, value in options.items() if value is not None})
     labels = partition(mesh, settings, scan)
     write_scene(output, Scene(mesh.xyz, mesh.rgb, labels), superpoints=describe(settings))
     click.echo(f"{output}: {len(labels):,} points in {labels.max() + 1:,} superpoints")
+
+
+@main.command()
+@click.argument("scans", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--model", type=click.Path(exists=True, path_type=Path), required=True, help="A model's folder.")
+@click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder.")
+@click.option("--units", type=click.Choice(["m", "cm", "mm", "in", "ft"], False), default="m", show_default=True)
+@click.option(
+    "--up", type=click.Choice(["auto", "x", "y", "z", "-x", "-y", "-z"], False), default="auto", show_default=True
+)
+@click.option("--min-confidence", type=click.FloatRange(0, 1), default=0.1, show_default=True)
+@click.option("--ignore-faces", is_flag=True, help="Treat a mesh as a cloud.")
+@click.option("--html", is_flag=True, help="Also write a 3D page that works offline.")
+def predict(scans: tuple[Path, ...], model: Path, output: Path, html: bool, **options: Any) -> None:
+    """Segment SCANS: files, or folders of PLY, OBJ, GLB, LAS, LAZ and XYZ files. Exits 1 if any fails."""
+    from .scan_folders import segment_files
+
+    raise SystemExit(int(not segment_files(list(scans), model, output, html, options)))
 
 
 @main.command()

@@ -19,7 +19,8 @@ def reading(path: object, *errors: type[Exception]) -> Iterator[None]:
     except KeyError as error:
         raise InputError(f"{path}: {error} is missing") from error
     except malformed as error:
-        raise InputError(f"{path}: {error}") from error
+        cause = " ".join(str(error).split())[:400] or "it is malformed"
+        raise InputError(f"{path}: {cause}") from error
 
 
 def some(names: list[str]) -> str:

@@ -35,6 +35,8 @@ def visible_gpus() -> list[str]:
 def claim_gpu(locks: Path) -> Iterator[None]:
     """Waits for a card that no other job holds, and hides the others. Snakemake only counts cards."""
     gpus = visible_gpus()
+    if "SLURM_JOB_ID" in os.environ and len(gpus) == 1:  # The card is this job's own, though each may call its card 0.
+        gpus = []
     while gpus:
         for gpu in gpus:
             lock = FileLock(locks / f"gpu-{value_hash([platform.node(), gpu])}.lock")

@@ -28,11 +28,14 @@ class Prediction(NamedTuple):
     query_points: np.ndarray | None = None  # [Q] the point nearest to each initial query, if queries have positions
 
     def owners(self, superpoint: np.ndarray, min_confidence: float) -> np.ndarray:
-        """[N] each point's most confident instance, or -1."""
-        owner = np.full(self.masks.shape[1], -1)
-        for row in np.argsort(-self.confidences, kind="stable")[::-1]:
-            owner[self.masks[row] & (self.confidences[row] >= min_confidence)] = row
-        return owner[superpoint if self.point_token is None else self.point_token]
+        """[N] each point's instance, or -1. Masks claim points by confidence; one left with under half is a repeat."""
+        token = superpoint if self.point_token is None else self.point_token
+        owner, sizes = np.full(self.masks.shape[1], -1), np.bincount(token)
+        for row in np.argsort(-self.confidences, kind="stable"):
+            free = self.masks[row] & (owner < 0)
+            if self.confidences[row] >= min_confidence and 2 * sizes[free].sum() > sizes[self.masks[row]].sum():
+                owner[free] = row
+        return owner[token]
 
 
 def write_predictions(path: Path, predictions: dict[str, Prediction]) -> None:

@@ -31,6 +31,8 @@ for _name, _value in {"HTTP_REQUEST_MAX_RETRIES": "1", "HTTP_REQUEST_TIMEOUT": "
 from mlflow import MlflowClient  # noqa: E402
 from mlflow.entities import Metric, Param, RunTag  # noqa: E402
 
+from .registry import log_reference_model  # noqa: E402
+
 POLL_SECONDS = 3
 # Scans, features and predictions stay out: the first two are licensed, and all are large.
 ARTIFACTS = ("record.json", "scores.json", "model.safetensors", "backbone.safetensors", "*.md", "*.csv", "*.tex")
@@ -38,7 +40,7 @@ ARTIFACTS = ("record.json", "scores.json", "model.safetensors", "backbone.safete
 
 class Tracker:
     def __init__(self, results: Path, uri: str | None, experiment: str) -> None:
-        self.store = results / "store"
+        self.store, self.published = results / "store", set[Path]()
         self.client = MlflowClient(uri or _local_database(results.resolve() / "mlflow.db"))
         if found := self.client.get_experiment_by_name(experiment):
             self.experiment = found.experiment_id
@@ -56,6 +58,10 @@ class Tracker:
     def sync(self) -> None:
         for folder in sorted(self.store.glob("*/*/")):
             self._sync_job(f"{folder.parent.name}/{folder.name}")
+        for stamp in self.store.parent.glob("*/.sources/*/[!.]*"):
+            if stamp not in self.published:
+                log_reference_model(self.client, self.experiment, self.run_ids, stamp)
+                self.published.add(stamp)
 
     def _sync_job(self, job: str) -> None:
         if self.status.get(job) == "FINISHED":

@@ -3,6 +3,7 @@
 import torch
 
 from superseg.model.batch import Proposals, Targets
+from superseg.pipeline.store import Job, Work
 from superseg.workflow.config import Preset
 from superseg.workflow.recipes import Recipes
 
@@ -25,3 +26,9 @@ def targets_of(owners, classes, boxes=None, centres=None):
     boxes = torch.zeros(len(classes), 6) if boxes is None else torch.tensor(boxes)
     centres = torch.zeros(len(classes), 3) if centres is None else torch.tensor(centres)
     return Targets(torch.tensor([owners]), torch.tensor([classes]), boxes[None], centres[None], (len(classes),))
+
+
+def work_in(folder):
+    work = Work(Job("train", {}, {}, ""), folder)
+    work.folder.mkdir(parents=True, exist_ok=True)
+    return work

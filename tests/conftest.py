@@ -15,6 +15,9 @@ from superseg.pipeline.datasets.scannet import read_label_map, read_scan
 from superseg.pipeline.datasets.scannet_layout import LABEL_MAP
 from superseg.pipeline.scene import Scene
 from superseg.pipeline.settings import MeshSuperpointSettings
+from superseg.pipeline.split import Split
+from superseg.pipeline.stages import prepare
+from superseg.pipeline.store import Job, Work
 from superseg.pipeline.superpoints import mesh_superpoints
 
 from .project import Project
@@ -97,3 +100,10 @@ def copy(finished, tmp_path):
     leave_out = shutil.ignore_patterns("mlflow*")
     shutil.copytree(finished.folder / "results", tmp_path / "results", ignore=leave_out, copy_function=shutil.copy)
     return Project(tmp_path, tracking={"enabled": False})
+
+
+@pytest.fixture(scope="session")
+def split(raw_rooms, tmp_path_factory):
+    work = Work(Job("prepare", {}, {"raw": [str(raw_rooms)]}, ""), tmp_path_factory.mktemp("store"))
+    prepare.run(work, "scannet", [f"scene{number:04}_00" for number in range(5)], {}, None)
+    return Split([work.folder])

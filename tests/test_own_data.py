@@ -13,15 +13,13 @@ from superseg.pipeline.cloud_superpoints import cloud_superpoints
 from superseg.pipeline.datasets.own import read_labelled
 from superseg.pipeline.datasets.scannet_layout import CLASSES
 from superseg.pipeline.errors import InputError
-from superseg.pipeline.mesh import Mesh, write_mesh
+from superseg.pipeline.mesh import NO_FACES, Mesh, write_mesh
 from superseg.pipeline.scene import Scene
 from superseg.pipeline.scoring.ceiling import ceiling_shares
 from superseg.pipeline.settings import CloudSuperpointSettings, OwnLabels
 from superseg.workflow.plan import Plan
 
 from .project import Project
-
-NO_FACES = np.empty((0, 3), np.int32)
 
 
 def write_points(path, **properties):

@@ -6,8 +6,9 @@ import subprocess
 import pandas as pd
 import pytest
 
+from superseg.pipeline.files import write_csv
 from superseg.pipeline.report.plots import curves_plot, effects_plot
-from superseg.pipeline.tables.csv_files import effect_rows, figure_rows, write_csv
+from superseg.pipeline.tables.csv_files import effect_rows, figure_rows
 from superseg.pipeline.tables.rendering import latex, markdown
 from superseg.pipeline.tables.sheet import Claim, Effect, Entry, Figure, Line, Sheet, Source
 from superseg.pipeline.tables.verdicts import judge

@@ -12,20 +12,14 @@ from superseg.pipeline.errors import InputError
 from superseg.pipeline.fitting import fit
 from superseg.pipeline.loading import draw
 from superseg.pipeline.settings import SPFormerRecipe
-from superseg.pipeline.split import Order, Split
-from superseg.pipeline.stages import prepare, pretrain, train
-from superseg.pipeline.store import Job, Work
+from superseg.pipeline.split import Order
+from superseg.pipeline.stages import pretrain, train
 from superseg.pipeline.trainer import Trainer
 from superseg.pipeline.views import VIEW_SEED, encode_view, read_views, write_views
 
+from .cases import work_in
+
 CPU = torch.device("cpu")
-
-
-@pytest.fixture(scope="module")
-def split(raw_rooms, tmp_path_factory):
-    work = Work(Job("prepare", {}, {"raw": [str(raw_rooms)]}, ""), tmp_path_factory.mktemp("store"))
-    prepare.run(work, "scannet", [f"scene{number:04}_00" for number in range(5)], {}, None)
-    return Split([work.folder])
 
 
 def setup(loss=None, **training):
@@ -42,12 +36,6 @@ def setup(loss=None, **training):
 
 def task_of(split, cached=None, **training):
     return train.build_task(setup(**training), setup(**training).network(), split, cached)
-
-
-def work_in(folder):
-    work = Work(Job("train", {}, {}, ""), folder)
-    work.folder.mkdir(parents=True, exist_ok=True)
-    return work
 
 
 def same_weights(a, b):

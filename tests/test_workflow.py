@@ -5,18 +5,23 @@ import os
 import re
 import signal
 import socket
+import subprocess
+import sys
 import time
 import zipfile
+from importlib import import_module
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from superseg.pipeline.api import Model
 from superseg.pipeline.files import file_hash
 from superseg.pipeline.hardware import cpu_name
 from superseg.pipeline.predictions import read_predictions
 from superseg.pipeline.tracking import MlflowClient
 
-from .project import MINIMAL, Project, most_at_once, shares_the_run
+from .project import MINIMAL, SNAKEFILE, Project, most_at_once, shares_the_run
 
 
 @shares_the_run
@@ -149,6 +154,30 @@ def test_mlflow_has_one_linked_run_for_each_job(finished):
     assert run.data.params["training.epochs"] == "2"
     assert [point.step for point in client.get_metric_history(run.info.run_id, "loss")] == [1, 2]
     assert {file.path for file in client.list_artifacts(run.info.run_id)} == {"record.json", "model.safetensors"}
+
+
+@shares_the_run
+@pytest.mark.filterwarnings("ignore:This model was trained only on generated rooms")
+def test_mlflow_runs_each_reference_model(finished, scenes, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"sqlite:///{finished.folder}/results/mlflow.db")
+    assert finished.superseg("track", "--uri", uri).exit_code == 0
+    assert len(MlflowClient(uri).search_model_versions()) == 3
+    points = pd.DataFrame(np.hstack([scenes[0].xyz, scenes[0].rgb]), columns=[*"xyz", "red", "green", "blue"])
+    for name in ("spformer", "mask3d", "queryformer"):
+        found = import_module("mlflow.pyfunc").load_model(f"models:/superseg-demo-{name}/latest").predict(points)
+        expected = Model(finished.folder / "results/demo/models" / name).segment(points.to_numpy())
+        assert found["instance"].tolist() == expected.instance.tolist()
+
+
+def test_a_new_folder_is_like_the_checkout_and_passes_snakemakes_linter(tmp_path):
+    project = Project(tmp_path)
+    assert project.superseg("init", "new").exit_code == 0
+    for name in ("Snakefile", "profiles/default/config.yaml", "profiles/slurm/config.yaml"):
+        assert (tmp_path / "new" / name).read_text() == (SNAKEFILE.parent / name).read_text()
+    subprocess.run([sys.executable, "-m", "snakemake", "--lint"], cwd=tmp_path / "new", check=True)
+    (tmp_path / "new/config.yaml").write_text("seeds: [1]")
+    assert "already there" in project.superseg("init", "new").output
+    assert (tmp_path / "new/config.yaml").read_text() == "seeds: [1]"
 
 
 @shares_the_run

@@ -1,5 +1,6 @@
 """The `superseg` command: the pipeline's subcommands, and those that need the workflow."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -31,3 +32,18 @@ def plan(targets: tuple[str, ...], files: tuple[Path, ...], pairs: tuple[str, ..
             click.echo(forecast.text())
             raise InputError(f"Some trials failed (Snakemake's status is {failed}).")
     click.echo(forecast.text())
+
+
+@main.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def init(folder: Path) -> None:
+    """Make FOLDER a place to run Snakemake in. Files that are there are left as they are."""
+    here = Path(__file__).parent
+    files = {Path(name): here / "starter" / name for name in ("Snakefile", "config.yaml")}
+    for name, source in (files | {path.relative_to(here): path for path in here.glob("profiles/*/*.yaml")}).items():
+        if (folder / name).exists():
+            click.echo(f"{folder / name} is already there.")
+        else:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / name)
+    click.echo(f"In {folder}, run: snakemake --cores 8 all_ablations")

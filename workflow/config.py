@@ -187,3 +187,11 @@ def merged_values(files: list[Path], pairs: Iterable[str]) -> dict[str, Any]:
         with reading(f"--config {key}", yaml.YAMLError):
             update_config(values, {key: yaml.safe_load(value)})
     return values
+
+
+def hide_secrets(values: dict[str, Any]) -> None:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            hide_secrets(value)
+        elif key in ("url", "uri") and value:
+            values[key] = "(hidden)"

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError, reading
-from ..mesh import MAX_POINTS, Mesh
+from ..mesh import MAX_POINTS, NO_FACES, Mesh
 from .s3dis_layout import CLASSES, annotation_files, room_folder
 
 LABELS = {name: label for label, name in CLASSES.items()}
@@ -29,7 +29,7 @@ def read_room(root: Path, name: str, report: Callable[[str], object]) -> tuple[M
     if not (sizes := [len(points) for points in objects]) or not sum(sizes):
         raise InputError(f"{room_folder(root, name)}: no points under Annotations")
     points = np.concatenate(objects)
-    cloud = Mesh(points[:, :3].copy(), np.rint(points[:, 3:]).astype(np.uint8), np.empty((0, 3), np.int32))
+    cloud = Mesh(points[:, :3].copy(), np.rint(points[:, 3:]).astype(np.uint8), NO_FACES)
     return cloud, np.repeat(labels, sizes), np.repeat(np.arange(1, len(sizes) + 1), sizes)
 
 

@@ -1,8 +1,8 @@
 """Fills in a paper's table from the stored overlaps."""
 
-from ..files import write_json
+from ..files import write_csv, write_json
 from ..store import Work
-from ..tables.csv_files import effect_rows, figure_rows, write_csv
+from ..tables.csv_files import effect_rows, figure_rows
 from ..tables.filling import Filler
 from ..tables.rendering import latex, markdown
 from ..tables.sheet import Sheet

@@ -1,6 +1,7 @@
 """Trains one variant."""
 
 from collections.abc import Callable, Sequence
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -15,7 +16,7 @@ from ..device import pick_device
 from ..fitting import fit
 from ..loading import draw
 from ..samples import Sampler
-from ..settings import AugmentationSettings, InputSettings, TrainingSettings
+from ..settings import AugmentationSettings, InputSettings, Recipe, TrainingSettings
 from ..split import Split
 from ..store import Work
 from ..trainer import Batch, Task
@@ -34,6 +35,12 @@ class Training(Settings):
     decoder: DecoderSettings
     loss: LossSettings
     training: TrainingSettings
+
+    @classmethod
+    def of(cls, recipe: Recipe, class_ids: list[int]) -> Self:
+        """For a training outside the workflow."""
+        sections = {name: section for name, section in recipe if name in cls.model_fields}
+        return cls(**sections | {"superpoints": recipe.superpoints.model_dump()}, data="", class_ids=class_ids, seed=0)
 
     def sampler(self) -> Sampler:
         return Sampler(self.input, self.class_ids, self.decoder.superpoint_pooling, self.augmentation)

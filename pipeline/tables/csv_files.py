@@ -1,9 +1,6 @@
 """A filled sheet as CSV: one file of figures, and one of effects and verdicts."""
 
-import csv
-import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from .sheet import Effect, Sheet, Verdict
 from .verdicts import finding
@@ -13,16 +10,6 @@ EFFECTS = (
     "paper,table,row,setting,over_row,over_setting,dataset,split,metric,difference,low,high,detectable,seeds,finding,"
     "claim,claimed,direction,size,reconstructed,preset,data"
 )
-
-
-def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    def cell(value: object) -> object:
-        if isinstance(value, str):  # A spreadsheet would run text that starts like a formula.
-            return re.sub(r"^(?=\s*[=+\-@])", "'", value)
-        return round(value, 4) + 0.0 if isinstance(value, float) else value
-
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, lineterminator="\n").writerows(map(cell, row) for row in rows)
 
 
 def figure_rows(sheet: Sheet) -> Iterator[Iterable[object]]:

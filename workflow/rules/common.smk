@@ -9,6 +9,7 @@ from snakemake.utils import available_cpu_count
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.hardware import visible_gpus
 from superseg.pipeline.store import DONE, LOG
+from superseg.workflow.config import hide_secrets
 from superseg.workflow.plan import RESULTS, STORE, Plan
 from superseg.workflow.publishing import as_json
 from superseg.workflow.scheduling import LOCAL_STAGES, STAGES, Machine
@@ -26,6 +27,7 @@ def or_stop(action, *arguments):
 
 plan = or_stop(Plan, config)
 or_stop(plan.check_code_change)
+hide_secrets(config)  # `--report` shows the configuration.
 
 machine = Machine(available_cpu_count(), len(visible_gpus()), plan.preset)
 for resource, limit in machine.limits.items():

@@ -15,6 +15,8 @@ for stage in STAGES:
             touch(f"{STORE}/{stage}/{{key}}/{DONE}"),
         log:
             f"{STORE}/{stage}/{{key}}/{LOG}",
+        conda:
+            "../environment.yaml"
         params:
             python=sys.executable,
             store=STORE,

@@ -87,6 +87,7 @@ def peak_memory_gb() -> float:
 
 
 def main(root: Path, log: str) -> None:
+    gc.set_threshold(50_000)  # Collecting more often than this takes a fifth of the time of torch's import.
     job, *followers = (Job(**fields) for fields in orjson.loads(sys.stdin.buffer.read()))
     try:
         _log_as(job, log)

@@ -17,7 +17,7 @@ pytestmark = shares_the_run
 def small(copy):
     """Only one table and one model are left, to keep the audits short."""
     for path in [path for path in copy.folder.glob("results/demo/**/*") if path.is_file()]:
-        if path.stem != "spformer_5" and path.parent.name != "spformer":
+        if path.stem != "spformer_5" and path.parent.name not in ("spformer", "spformer_5"):
             path.unlink()
     return copy
 

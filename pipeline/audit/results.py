@@ -23,7 +23,10 @@ class Results:
     def __post_init__(self) -> None:
         if not self.store.is_dir():
             raise InputError(f"{self.folder}: give a preset's folder, such as results/demo, with store/ beside it")
-        makers = {digest: record["id"] for record in self._publishers() for digest in record["outputs"].values()}
+        # Where two jobs made equal files, the one that the folder says it copied is taken, or else the latest.
+        stamps = b"".join(path.read_bytes() for path in self.folder.glob(".sources/*/*"))
+        records = sorted(self._publishers(), key=lambda record: (record["id"].encode() in stamps, record["finished"]))
+        makers = {digest: record["id"] for record in records for digest in record["outputs"].values()}
         files = sorted(path for path in self.folder.rglob("*") if path.is_file())
         shown = [path for path in files if not any(p.startswith(".") for p in path.relative_to(self.folder).parts)]
         self.origins = {path: makers.get(file_hash(path)) for path in shown}
@@ -42,13 +45,13 @@ class Results:
         return [*dict.fromkeys(job for path, job in self.origins.items() if job and path.name != "inference.json")]
 
     def _publishers(self) -> list[Record]:
-        """Oldest first. An unreadable record leaves its files without an origin, which the audit reports."""
+        """An unreadable record leaves its files without an origin, which the audit reports."""
         records = []
         for path in (path for stage in PUBLISHING_STAGES for path in self.store.glob(f"{stage}/*/{RECORD}")):
             with suppress(InputError, KeyError):
                 record = read_record(path.parent)
                 records.append({key: record[key] for key in ("finished", "outputs")} | {"id": _id_of(path.parent)})
-        return sorted(records, key=lambda record: record["finished"])
+        return records
 
 
 def _id_of(folder: Path) -> str:

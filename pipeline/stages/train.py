@@ -40,7 +40,8 @@ class Training(Settings):
     def of(cls, recipe: Recipe, class_ids: list[int]) -> Self:
         """For a training outside the workflow."""
         sections = {name: section for name, section in recipe if name in cls.model_fields}
-        return cls(**sections | {"superpoints": recipe.superpoints.model_dump()}, data="", class_ids=class_ids, seed=0)
+        others = {"superpoints": recipe.superpoints.model_dump(), "data": "", "class_ids": class_ids, "seed": 0}
+        return cls.model_validate(sections | others)
 
     def sampler(self) -> Sampler:
         return Sampler(self.input, self.class_ids, self.decoder.superpoint_pooling, self.augmentation)

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
@@ -11,9 +12,12 @@ from hypothesis import strategies as st
 
 from superseg.pipeline.cli import main
 from superseg.pipeline.datasets.scannet_layout import CLASSES
+from superseg.pipeline.parquet import write_table
 from superseg.pipeline.predictions import Prediction, read_predictions, write_predictions
+from superseg.pipeline.scoring.metrics import summarise
 from superseg.pipeline.scoring.overlaps import Overlaps, measure_overlaps, read_overlaps, write_overlaps
 from superseg.pipeline.scoring.precision import average_precision, detections
+from superseg.pipeline.settings import Scoring
 
 from .oracle import FOLDER
 
@@ -122,3 +126,16 @@ def test_files_as_users_save_them(edit, perfect):
 def test_bad_input_names_its_file(file, text, message, perfect):
     (perfect / file).write_text(text)
     assert message in score(perfect)
+
+
+def test_overlaps_that_were_stored_without_won_points_still_score(tmp_path):
+    columns = {
+        "labels": [[5]],
+        "confidences": [[0.9]],
+        "true_labels": [[5]],
+        "true_sizes": [[200]],
+        "shared": [[180, 0]],
+    }
+    write_table(tmp_path / "o.parquet", pa.table({"scene": ["a"], **columns, "box_iou": [[1.0]]}), "overlaps")
+    scores = summarise([*read_overlaps(tmp_path / "o.parquet").values()], Scoring(classes=CLASSES))
+    assert (scores["AP50"], scores["box_AP50"]) == (100, 100)

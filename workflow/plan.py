@@ -131,7 +131,10 @@ class Plan:
 
     @cached_property
     def views_so_far(self) -> list[View]:
-        return [self._view(name, self._files_of(so_far(sheet, self.graph))) for name, sheet in self.sheets.items()]
+        """Of the ablations, and of the other tables that have a result."""
+        sheets = (so_far(sheet, self.graph) for sheet in self.sheets.values())
+        begun = (s for s in sheets if not s.benchmark or any(e.results for line in s.lines for e in line.entries))
+        return [self._view(sheet.stem, self._files_of(sheet)) for sheet in begun]
 
     @cached_property
     def priorities(self) -> dict[str, float]:
@@ -147,6 +150,17 @@ class Plan:
 
     def outputs(self, target: str) -> list[str]:
         return [path for view in self.views_of(target) for path in view.outputs]
+
+    def summary(self, targets: list[str]) -> str:
+        """The targets' tables, without their effects and claims, and where their other files are."""
+        known = [view for target in targets if target in self.views | self.groups for view in self.views_of(target)]
+        files = [Path(view.outputs[0]) for view in (self.views_so_far if "tables_so_far" in targets else known)]
+        tables = (
+            path.read_text("utf-8").partition("\n**Differences")[0]
+            for path in files
+            if path.suffix == ".md" and path.exists()
+        )
+        return "\n".join([*tables, *(f"Wrote {path}" for path in files if path.suffix != ".md")])
 
     def needs(self, job: str) -> list[str]:
         """The markers that a job waits for. A finished job needs nothing, even if its inputs were deleted."""

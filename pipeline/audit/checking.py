@@ -151,7 +151,10 @@ def _contents(path: Path) -> object:
     if path.suffix == ".json":
         return orjson.loads(path.read_bytes())
     if path.name == "overlaps.parquet":
-        return {name: scene._asdict() for name, scene in read_overlaps(path).items()}
+        scenes = read_overlaps(path).items()
+        return {
+            name: {key: part for key, part in scene._asdict().items() if part is not None} for name, scene in scenes
+        }
     return {name: scene._asdict() for name, scene in read_predictions(path)}
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from ..store import STAGE_ORDER, seconds_spent
@@ -29,6 +30,22 @@ def class_scores(scores: dict[str, dict[str, Any]]) -> Block:
         if first[name]["mAP"] is not None
     ]
     return Block("", ["Class", *(f"{model} {metric}" for model in scores for metric in metrics)], rows)
+
+
+def ceilings(records: list[dict[str, Any]]) -> Block:
+    shards: dict[str, list[dict[str, float]]] = defaultdict(list)
+    for record in records:
+        if "superpoint_ceiling" in record["metrics"]:
+            shards[record["label"].partition(",")[0]].append(record["metrics"])
+
+    def mean(own: list[dict[str, float]], name: str, weight: str) -> float:
+        return fmean([shard[name] for shard in own], [shard[weight] for shard in own])
+
+    rows = [
+        [name, f"{mean(own, 'mean_superpoints', 'scenes'):,.0f}", f"{mean(own, 'superpoint_ceiling', 'instances'):.3f}"]
+        for name, own in shards.items()
+    ]
+    return Block("The most that superpoints allow", ["Dataset", "Superpoints a scene", "Ceiling"], rows)
 
 
 def stage_costs(store: Path, records: list[dict[str, Any]]) -> Block:

@@ -36,6 +36,7 @@ def run(work: Work, preset: str, shows_scans: bool) -> dict[str, float]:
         tables=[_section(sheet, work.store) for sheet in sheets],
         pretrainings=pretrainings and _data_url(curves_plot(pretrainings)),
         classes=summaries.class_scores(scores),
+        ceilings=summaries.ceilings(records),
         pictures=pictures,
         costs=summaries.stage_costs(work.store, records),
         environment=summaries.environment(records),

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 
 from snakemake.utils import available_cpu_count
 
@@ -50,16 +49,18 @@ def publishing(views):
     return lambda _: as_json(views())
 
 
+def targets():
+    return list(workflow.dag_settings.targets) or ["all_ablations"]
+
+
 onstart:
-    if set(workflow.dag_settings.targets) != {"tables_so_far"}:
+    if targets() != ["tables_so_far"]:
         or_stop(session.start)
 
 
 onsuccess:
     session.stop()
-    for view in plan.views.values():
-        if view.outputs[0].endswith(".md") and all(Path(path).exists() for path in view.outputs):
-            print(Path(view.outputs[0]).read_text("utf-8").partition("\n**Differences")[0])
+    print(plan.summary(targets()))
 
 
 onerror:

@@ -9,13 +9,13 @@ from torch import Tensor, nn
 from .sparse.cpu import Convolution
 from .sparse.rules import TILE, Rules
 
-MIN_PRODUCTS = 2**23  # Below this, the call costs more than it saves.
-
 
 class Linear(nn.Linear):
+    min_products: float = 2**23  # Below this, the call costs more than it saves.
+
     def forward(self, input: Tensor) -> Tensor:
         """[..., in] to [..., out]."""
-        small = input.numel() * self.out_features < MIN_PRODUCTS or self.out_features % 32
+        small = input.numel() * self.out_features < self.min_products or self.out_features % 32
         if small or not input.is_cpu or torch.is_autocast_enabled("cpu") or input.dtype != torch.float32:
             return super().forward(input)
         rows = input.flatten(0, -2)

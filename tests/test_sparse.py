@@ -190,7 +190,7 @@ def test_a_hall_in_slabs_gives_the_same_features(monkeypatch):
 
 @pytest.mark.parametrize("shape", [(5,), (3, 211)])
 def test_our_linear_layer_is_torchs(shape, monkeypatch):
-    monkeypatch.setattr("superseg.model.linear.MIN_PRODUCTS", 0)
+    monkeypatch.setattr(Linear, "min_products", 0)
     layer, x = Linear(24, 64), torch.randn(*shape, 24, requires_grad=True)
     outputs = layer(x), torch.nn.functional.linear(x, layer.weight, layer.bias)
     results = [(out, *torch.autograd.grad(out.relu().sum(), (x, layer.weight, layer.bias))) for out in outputs]

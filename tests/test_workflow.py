@@ -53,7 +53,8 @@ def test_queryformers_tables(finished):
     coverage = table(6)["Mask3D"].xs("coverage_rate", level="metric")
     assert 0 < coverage.iloc[0] < coverage.iloc[-1] <= 1
     flops = table(7).xs("GFLOPs", level="metric")
-    assert flops["QueryFormer"].item() < 0.75 * flops["Mask3D"].item()
+    projections = 2 * 50_000 * 128 * (96 + 2 * 128) / 1e9
+    assert projections < flops["QueryFormer"].item() < 0.75 * flops["Mask3D"].item()
     timings = finished.records("layer_cost") + finished.records("timing")
     assert not any(
         t["started"] < r["finished"] and r["started"] < t["finished"]

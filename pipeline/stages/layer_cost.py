@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Callable
 from functools import partial
-from math import prod
+from math import inf, prod
 from typing import Any
 
 import torch
@@ -13,6 +13,7 @@ from torch.utils._pytree import tree_leaves
 from torch.utils.benchmark import Timer
 from torch.utils.flop_counter import FlopCounterMode
 
+from superseg.model.linear import Linear
 from superseg.model.queryformer.layers import DecoderLayer, Groups, Keys
 from superseg.model.settings import QueryFormerSettings
 
@@ -31,6 +32,9 @@ def run(work: Work, decoder: QueryFormerSettings, inputs: int, keys: int, machin
         level = Keys(torch.randn(1, keys, inputs), position, mask_features, torch.ones(1, keys).bool())
         forward = partial(layer, *queries, level, Groups([decoder.queries], torch.ones(1, decoder.queries).bool()))
     seconds = Timer("forward()", globals={"forward": forward}, num_threads=threads).blocked_autorange(min_run_time=1)
+    for module in layer.modules():
+        if isinstance(module, Linear):  # The counters see only torch's own operations.
+            module.min_products = inf
     with PeakMemory() as memory:
         forward()
     work.facts["device"] = device_name(device)

@@ -27,7 +27,7 @@ def pick_device() -> torch.device:
 
 
 def device_name(device: torch.device) -> str:
-    host = f"{torch.get_num_threads()} threads of {cpu_name()}"
+    host = f"{(threads := torch.get_num_threads())} thread{'s' * (threads > 1)} of {cpu_name()}"
     return f"{torch.cuda.get_device_name(device)}, beside {host}" if device.type == "cuda" else host
 
 

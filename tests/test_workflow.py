@@ -76,7 +76,7 @@ def test_the_benchmark_tables(finished):
 
     times = ours.query("paper == 'SPFormer' and table == 4").set_index("metric")["value"]
     assert times.drop("total_ms").sum() == pytest.approx(times["total_ms"], abs=1e-3) and len(times) == 5
-    assert f"threads of {cpu_name()}" in (finished.folder / "results/demo/tables/queryformer_8.md").read_text()
+    assert f" of {cpu_name()}" in (finished.folder / "results/demo/tables/queryformer_8.md").read_text()
     (tested,) = (record for record in finished.records("predict") if record["label"] == "queryformer_1 row 1")
     stored = read_predictions(finished.folder / "results/store" / tested["id"] / "predictions.parquet")
     assert len(next(stored)[1].query_points) == 36  # 150, scaled

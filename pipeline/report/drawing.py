@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 from scipy.spatial import KDTree
 
 WIDTH, HEIGHT = 520, 400
-TURN, TILT = 0.5, 0.6  # radians about the vertical, and away from it
+TURN, TILT = 0.5, 0.5  # radians about the vertical, and away from it
 CEILING = 2.0  # metres above the lowest point; what is higher would hide the room
 
 
@@ -16,7 +16,8 @@ class Camera:
         x, y, z = (xyz - xyz.mean(0)).T
         right, ahead = x * np.cos(TURN) + y * np.sin(TURN), y * np.cos(TURN) - x * np.sin(TURN)
         screen = np.stack([right, -ahead * np.cos(TILT) - z * np.sin(TILT)], 1)
-        shown = np.flatnonzero(z <= z.min() + CEILING)
+        # The near walls are cut lower, as in a doll's house.
+        shown = np.flatnonzero(z <= z.min() + np.interp(ahead, (ahead.min() / 3, 0), (0.45 * CEILING, CEILING)))
         low, extent = screen[shown].min(0), np.ptp(screen[shown], axis=0).clip(1e-3)
         scale = 0.94 * (np.array([WIDTH, HEIGHT]) / extent).min()
         self.pixels = ((screen - low - extent / 2) * scale + (WIDTH / 2, HEIGHT / 2)).astype(int)

@@ -59,6 +59,7 @@ def _section(sheet: Sheet, store: Path) -> dict[str, Any]:
         "figures": list(layout.figure_blocks(sheet)),
         "notes": layout.notes(sheet),
         "effects": list(layout.effect_blocks(sheet)),
+        "one_seed": not sheet.seeds[1:],
         "plot": sheet.effects and _data_url(effects_plot(sheet)),
         "curves": curves and _data_url(curves_plot(curves)),
     }

@@ -44,7 +44,7 @@ def our_steps(name: str, scan: Scan, device: torch.device) -> Iterator[object]:
 
 
 def released_steps(scan: Scan, device: torch.device) -> Iterator[object]:
-    model, dataset = released_model().to(device).train(), released_dataset(scan, "train")
+    model, dataset = released_model(training=True).to(device), released_dataset(scan, "train")
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4, weight_decay=0.05)
     for batch in DataLoader(dataset, BATCH, sampler=repeat(0), num_workers=WORKERS, collate_fn=dataset.collate_fn):
         optimizer.zero_grad()

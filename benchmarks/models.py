@@ -71,7 +71,7 @@ def _peers_scene(scan: Scan) -> tuple[Any, Scene]:
 
 @torch.no_grad()
 def inference(scan: Scan) -> Iterator[Measurement]:
-    peer, (dataset, scene) = released_model().eval(), _peers_scene(scan)
+    peer, (dataset, scene) = released_model(training=False), _peers_scene(scan)
     ours, item = Ours("spformer", scene, peer), dataset[0]
 
     def predict() -> Any:
@@ -85,7 +85,7 @@ def inference(scan: Scan) -> Iterator[Measurement]:
 
 
 def _stepper(side: str, scan: Scan) -> Task:
-    peer, (dataset, scene) = released_model().train(), _peers_scene(scan)
+    peer, (dataset, scene) = released_model(training=True), _peers_scene(scan)
     if side == "ours":
         return Ours("spformer", scene, peer).stepper()
     optimizer, batch = torch.optim.AdamW(peer.parameters(), 1e-4, weight_decay=0.05), _batch(dataset, dataset[0])

@@ -84,10 +84,11 @@ def released_dataset(scan: Scan, split: str) -> Any:
     return dataset
 
 
-def released_model() -> Any:
+def released_model(training: bool) -> Any:
     settings, module = released_config()["model"], released("model.spformer")
     module.rle_encode = lambda mask: mask  # Compressing the masks is not a part of inference.
     torch.manual_seed(0)
     model = module.SPFormer(**settings | {"test_cfg": SimpleNamespace(**settings["test_cfg"])})
     model.decoder.out_score[-1].bias.data += 1  # Untrained scores below zero would leave no instance.
+    model.train(training)
     return model

@@ -27,6 +27,7 @@ def make_mesh(xyz: np.ndarray, colours: np.ndarray | None = None, faces: np.ndar
     if xyz.ndim != 2 or xyz.shape[1] != 3 or not len(xyz):
         raise ValueError("it holds no points, or some lack a coordinate")
     check_count(len(xyz))
+    faces = np.ascontiguousarray(faces)  # A file's records are slow to search.
     if len(faces) and (faces.min() < 0 or faces.max() >= len(xyz)):
         raise ValueError("a face names a vertex that does not exist")
     if faces.shape[1] != 3:

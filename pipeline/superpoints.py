@@ -97,11 +97,13 @@ def _merge(edges: np.ndarray, keys: np.ndarray, k: np.float32, min_points: int, 
     for point in range(points):
         parent[point], size[point], threshold[point], labels[point] = point, 1, k, -1
     ends, weights, rejected = np.empty((BATCH, 2), np.uint32), np.empty(BATCH, np.float32), 0
+    fetched = np.empty(BATCH, np.int64)
     for start in range(0, len(keys), BATCH):
         # Most edges lie within a component by now. A pass without branches drops those, and its loads overlap.
-        count = 0
-        for key in keys[start : start + BATCH]:
-            packed = edges[np.uint32(key)]
+        count, batch = 0, keys[start : start + BATCH]
+        for edge, key in enumerate(batch):  # On their own, many more of these cache misses overlap.
+            fetched[edge] = edges[np.uint32(key)]
+        for key, packed in zip(batch, fetched):
             a, b = parent[parent[np.uint32(packed)]], parent[parent[np.uint32(packed >> 32)]]
             ends[count, 0], ends[count, 1], weights[count] = a, b, np.int32(key >> 32).view(np.float32)
             count += a != b

@@ -84,7 +84,8 @@ def _convolve(features: Tensor, weight: Tensor, rules: Rules) -> Tensor:
         padded = F.pad(padded, (0, 16))
     # Each thread takes a run of tiles with an equal share of the pairs.
     before_tile = rules.starts[:: len(weight)]
-    runs = np.searchsorted(before_tile, np.linspace(0, before_tile[-1], torch.get_num_threads() + 1))
+    middles, threads = (before_tile[:-1] + before_tile[1:]) / 2, torch.get_num_threads()
+    runs = np.searchsorted(middles, np.arange(threads + 1) * (before_tile[-1] + 1) / threads)
     launch(kernels.convolve, out, features, padded, rules.sources, rules.targets, rules.starts, TILE, runs)
     return out if out.shape[1] == weight.shape[2] else out[:, : weight.shape[2]].clone()
 

@@ -19,6 +19,7 @@ _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.C
 # Wide blocks beat tall ones, since broadcasts compete with the multiplications.
 ROWS = 4
 LANES = 32 if "+avx512f" in _FEATURES else 8
+SHARES = 4  # of a weight's gradient. A thread adds a tile to a whole share while the tile is in cache.
 
 
 @intrinsic
@@ -119,27 +120,30 @@ def convolve(
 
 
 @njit(cache=True, nogil=True)
-def _correlate_offset(
+def _correlate_tiles(
     out: np.ndarray, x: np.ndarray, grad: np.ndarray, sources: np.ndarray, targets: np.ndarray,
-    starts: np.ndarray, groups: range,
+    starts: np.ndarray, tiles: range, low: int, high: int,
 ) -> None:  # fmt: skip
-    inputs, outputs = out.shape
+    """Adds to rows `low` to `high` of out, seen as [K * in, out]."""
+    inputs, outputs = out.shape[1:]
     flat_out, flat_x, flat_grad = out.reshape(-1), x.reshape(-1), grad.reshape(-1)
     out_rows, x_rows = np.empty(ROWS, np.int64), np.empty(ROWS, np.int64)
-    for group in groups:
-        start, count = starts[group], starts[group + 1] - starts[group]
-        x_steps, grad_steps = np.empty(count, np.int64), np.empty(count, np.int64)
-        for t in range(count):
-            x_steps[t], grad_steps[t] = sources[start + t] * inputs, targets[start + t] * outputs
-        lane = 0
-        while lane < outputs:
-            panel, vectors = flat_grad[lane:], _panel_vectors(outputs - lane)
-            for first in range(0, inputs, ROWS):
-                for r in range(ROWS):
-                    x_rows[r] = min(first + r, inputs - 1)
-                    out_rows[r] = x_rows[r] * outputs + lane
-                _block(vectors, flat_out, out_rows, flat_x, x_rows, x_steps, panel, grad_steps)
-            lane += vectors * LANES
+    for tile in tiles:
+        for offset in range(low // inputs, -(-high // inputs)):
+            top, bottom = max(low - offset * inputs, 0), min(high - offset * inputs, inputs)
+            start, end = starts[tile * len(out) + offset], starts[tile * len(out) + offset + 1]
+            x_steps, grad_steps = np.empty(end - start, np.int64), np.empty(end - start, np.int64)
+            for t in range(end - start):
+                x_steps[t], grad_steps[t] = sources[start + t] * inputs, targets[start + t] * outputs
+            lane = 0
+            while lane < outputs:
+                panel, vectors = flat_grad[lane:], _panel_vectors(outputs - lane)
+                for first in range(top, bottom, ROWS):
+                    for r in range(ROWS):
+                        x_rows[r] = min(first + r, bottom - 1)
+                        out_rows[r] = (offset * inputs + x_rows[r]) * outputs + lane
+                    _block(vectors, flat_out, out_rows, flat_x, x_rows, x_steps, panel, grad_steps)
+                lane += vectors * LANES
 
 
 @njit(cache=True, nogil=True, parallel=True)
@@ -148,10 +152,10 @@ def correlate(
     starts: np.ndarray,
 ) -> None:  # fmt: skip
     """Adds the weight's gradient to out [parts, K, in, out]; each part covers a run of tiles."""
-    parts, offsets = out.shape[:2]
-    tiles = (len(starts) - 1) // offsets
-    for index in prange(parts * offsets):
-        part, offset = np.int64(index) // offsets, np.int64(index) % offsets
-        first, last = part * tiles // parts, (part + 1) * tiles // parts
-        groups = range(first * offsets + offset, last * offsets, offsets)
-        _correlate_offset(out[part, offset], x, grad, sources, targets, starts, groups)
+    parts, offsets, inputs = out.shape[:3]
+    tiles, rows = (len(starts) - 1) // offsets, offsets * inputs
+    for index in prange(parts * SHARES):
+        part, share = np.int64(index) // SHARES, np.int64(index) % SHARES
+        own_tiles = range(part * tiles // parts, (part + 1) * tiles // parts)
+        low, high = share * rows // SHARES, (share + 1) * rows // SHARES
+        _correlate_tiles(out[part], x, grad, sources, targets, starts, own_tiles, low, high)

@@ -210,7 +210,7 @@ def test_a_setting_reruns_what_depends_on_it(config, rerun):
         ("model.instances", "x = 1", AFTER_TRAINING),
         ("model.spformer", "x = 1", {"train"} | AFTER_TRAINING),
         ("model.loss", "x = 1", {"train"} | AFTER_TRAINING),
-        ("model.sparse.kernels", "x = 1", {"pretrain", "encode", "train"} | AFTER_TRAINING),
+        ("model.sparse.kernels", "x = 1", {"pretrain", "encode", "train", "layer_cost"} | AFTER_TRAINING),
     ],
 )
 def test_a_code_change_reruns_what_depends_on_it(module, edit, rerun, tmp_path, monkeypatch):

@@ -30,7 +30,7 @@ def segment_files(given: list[Path], model_path: Path, output: Path, html: bool,
                 raise InputError(f"{path}: the output would replace the scan")
             found = model.segment(path, **options)
             found.save(output / stem, html)
-            click.echo(f"{target}: {len(found.instances)} instances in {len(found.instance):,} points, {found.up} up")
+            click.echo(f"{target}: {len(found.instance):,} points, {found.up} up; instances: {len(found.instances)}")
         except (InputError, OSError, MemoryError, torch.OutOfMemoryError) as error:
             click.echo(f"Error: {error}" if isinstance(error, InputError) else f"Error: {path}: {error!r}", err=True)
             failures += 1

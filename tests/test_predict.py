@@ -217,6 +217,7 @@ def test_a_textured_obj_keeps_its_vertices_and_takes_its_colours(tmp_path):
         "2\n1.5 2 3 -900 10 20 30\n4 5.5 6 70 40 50 60\n",
         "1.5 2 3 10 20 30 255\n4 5.5 6 40 50 60 255\n",
         "1.5, 2, 3, 0, 0, 1, 10, 20, 30\n4, 5.5, 6, 0, 1, 0, 40, 50, 60\n",
+        "Scan of 2024 01 02\nname,x,y,z,r,g,b\np1,1.5,2,3,10,20,30\np2,4,5.5,6,40,50,60\n",
         "//id,blue,green,red,z,y,x\n1,30,20,10,3,2,1.5\n2,60,50,40,6,5.5,4\n",
     ],
 )
@@ -224,6 +225,13 @@ def test_text_as_users_save_it(text, tmp_path):
     (tmp_path / "a.xyz").write_bytes(text.encode())
     mesh = read_scan_file(tmp_path / "a.xyz")
     assert np.hstack(mesh[:2]).tolist() == [[1.5, 2, 3, 10, 20, 30], [4, 5.5, 6, 40, 50, 60]]
+
+
+@pytest.mark.parametrize("heading", ["", "x y z\n"])
+def test_a_damaged_first_row_is_not_taken_for_a_title(heading, tmp_path):
+    (tmp_path / "a.xyz").write_text(f"{heading}n/a 2 3\n4 5 6\n7 8 9\n")
+    with pytest.raises(InputError, match=r"a\.xyz.*n/a"):
+        read_scan_file(tmp_path / "a.xyz")
 
 
 def test_every_real_scan_predicts(folder, real_data, tmp_path):

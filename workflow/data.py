@@ -47,6 +47,11 @@ class Dataset:
         return isinstance(self.origin, RoomSettings)
 
     @property
+    def label(self) -> str:
+        """For jobs, whose figures must not pass for the real dataset's."""
+        return f"generated {self.title}-like rooms" if self.generated else self.title
+
+    @property
     def classes(self) -> dict[int, str]:
         return self.labels.classes if self.labels else classes_of(self.kind)
 

@@ -40,7 +40,7 @@ class Intake:
         settings: dict[str, Any] = {"dataset": dataset.kind, "names": names, "raw": raw.fingerprint}
         settings |= {"superpoints": method_of(dataset, superpoints)}
         settings |= {"labels": dataset.labels} if dataset.labels else {}
-        return self.graph.add("prepare", f"{dataset.title}, {_span(names)}", settings, raw.folder, raw=raw.jobs)
+        return self.graph.add("prepare", f"{dataset.label}, {_span(names)}", settings, raw.folder, raw=raw.jobs)
 
     def raw(self, dataset: Dataset, names: list[str]) -> Raw:
         add, label = self.graph.add, _span(names)

@@ -103,7 +103,7 @@ class Jobs:
 
     def _train(self, recipe: Recipe, dataset: Dataset, seed: int, label: str) -> str:
         add, scenes = self.graph.add, self.intake.scenes(dataset, dataset.train, recipe.superpoints)
-        name = f"{recipe.backbone.kind} on {dataset.title}" + f" without {dataset.split}" * (dataset.kind == "s3dis")
+        name = f"{recipe.backbone.kind} on {dataset.label}" + f" without {dataset.split}" * (dataset.kind == "s3dis")
         shared = {"class_ids": list(dataset.classes), **_sections(recipe, "input", "augmentation", "backbone")}
         backbone, views = [], []
         if recipe.training.start == "sstnet":

@@ -8,8 +8,7 @@ import numpy as np
 
 from ..mesh import COLOUR_NAMES, MAX_POINTS, Mesh, make_mesh
 
-NUMBER = r"[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|\.\d+(?:e[-+]?\d+)?|nan|inf)"
-ROW = re.compile(rf"\s*{NUMBER}(?:\s+{NUMBER}){{2,}}\s*", re.IGNORECASE)
+NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|\.\d+(?:e[-+]?\d+)?|nan|inf)")
 MAX_HEADING_LINES = 50
 
 
@@ -21,19 +20,31 @@ def read(path: Path) -> Mesh:
             re.match(r'\s*(?:"?[-+]?[\d,]*\d(?:[eE][-+]?\d+)?"?[\s;]+){2}', s) and re.search(r"\d,\d", s) for s in head
         )
         spaced = str.maketrans({",": "." if decimal_comma else " ", ";": " ", '"': " "})
-        start = next((number for number, line in enumerate(head) if ROW.fullmatch(line.translate(spaced))), None)
-        if start is None:
-            raise ValueError(f"none of its first {MAX_HEADING_LINES} lines is a row of x, y and z")
-        rows = (line.translate(spaced) for line in chain(head[start:], file))
-        table = np.loadtxt(islice(rows, 2 * MAX_POINTS + 1), ndmin=2)
-    headings = (re.split(r"\s+", line.translate(spaced).lower().strip("/# \n")) for line in reversed(head[:start]))
-    names = next((names for names in headings if len(names) == table.shape[1] and set("xyz") <= set(names)), None)
+        lines = [line.translate(spaced).lower().split() for line in head]
+        start = _first_row(lines)
+        headings = (" ".join(words).lstrip("/#").split() for words in reversed(lines[:start]))
+        names = next((names for names in headings if len(names) == len(lines[start]) and {*"xyz"} <= {*names}), [])
+        needed = set("xyz").union(*COLOUR_NAMES)
+        remarks = [n for n, name in enumerate(names) if name not in needed and not NUMBER.fullmatch(lines[start][n])]
+        rows = islice((line.translate(spaced) for line in chain(head[start:], file)), 2 * MAX_POINTS + 1)
+        table = np.loadtxt(rows, ndmin=2, converters=dict.fromkeys(remarks, len))
     if not names:
         return make_mesh(table[:, :3], _unnamed_colours(table))
     xyz, *colours = (
         table[:, [*map(names.index, triple)]] for triple in ("xyz", *COLOUR_NAMES) if set(triple) <= set(names)
     )
     return make_mesh(xyz, colours[0] if colours else None)
+
+
+def _first_row(lines: list[list[str]]) -> int:
+    """A row with a word in it is as long as a line beside it; taking it for a title would shift all points."""
+    filled = [(number, words) for number, words in enumerate(lines) if len(words) >= 3 and words[0][0] not in "#/"]
+    for place, (number, words) in enumerate(filled):
+        numbers = sum(bool(NUMBER.fullmatch(word)) for word in words)
+        alike = [len(other) for _, other in filled[max(place - 1, 0) : place + 2]].count(len(words)) > 1
+        if numbers == len(words) or (alike and numbers > len(words) / 2):
+            return number
+    raise ValueError(f"none of its first {MAX_HEADING_LINES} lines is a row of x, y and z")
 
 
 def _unnamed_colours(table: np.ndarray) -> np.ndarray | None:

@@ -33,7 +33,11 @@ SchedulerParameters=batch_sched_delay=0
 NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=64000
 PartitionName=all Nodes=node Default=YES
 CONF
-mkdir state spool
+mkdir state spool bin
+# Snakemake's plugin drops every SLURM_ variable inside a job, where srun would then look for another cluster.
+printf '#!/bin/sh\nSLURM_CONF=%q exec %q "$@"\n' "$SLURM_CONF" "$(command -v srun)" > bin/srun
+chmod +x bin/srun
+PATH=$work/bin:$PATH
 slurmctld -D > slurmctld.log 2>&1 &
 slurmd -D -N node > slurmd.log 2>&1 &
 timeout 60 bash -c 'until sinfo -h -o %t | grep -q idle; do sleep 1; done' || { tail ./*.log; exit 1; }

@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 from dataclasses import asdict
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -217,6 +218,14 @@ def test_a_code_change_reruns_what_depends_on_it(module, edit, rerun, tmp_path, 
     before = Plan({})
     edit_module(module, edit, tmp_path, monkeypatch)
     assert stages(Plan({}), but=before).keys() == rerun
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parents[1].glob("docs/checks/*.yaml")), ids=lambda p: p.stem)
+def test_each_documented_check_can_be_planned(path, real_data):
+    config = yaml.safe_load(path.read_text())
+    for key, folder in (("scannet", "scannet"), ("own", "labelled_clouds")):
+        config.get("data", {}).get(key, {})["folder"] = str(real_data / folder)
+    assert Plan(config).outputs("queryformer")
 
 
 def test_data_is_known_by_its_contents(raw_rooms, tmp_path):

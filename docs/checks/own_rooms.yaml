@@ -23,5 +23,5 @@ overrides:
     down_blocks: [1, 1, 1, 1]
     up_widths: [64, 32, 32, 32]
     up_blocks: [1, 1, 1, 1]
-  decoder: {width: 64, heads: 4, hidden: 128, layers: 3, queries: 48, seeds: [128, 64], sampled_keys: [64, 128, 256, 512]}
+  decoder: {width: 64, heads: 4, hidden: 128, layers: 3, queries: 48, sampled_keys: [64, 128, 256, 512]}
   training: {start: scratch, frozen_views: 0, epochs: 80, batch_size: 2, learning_rate: 3.0e-3}

@@ -7,3 +7,9 @@ configfile: "config.yaml"
 
 
 include: HERE / "rules/targets.smk"
+
+
+rule all:
+    """The default target, which an included file cannot set."""
+    input:
+        rules.all_ablations.input,

@@ -188,6 +188,14 @@ def test_a_second_run_does_nothing(finished, copy):
 
 
 @shares_the_run
+def test_no_target_means_the_ablations_also_for_snakemakes_report(copy):
+    (table := copy.folder / "results/demo/tables/spformer_8.md").unlink()
+    assert "SPFormer Table 8" in copy.run() and table.exists()
+    copy.run("--report", "snakemake.html")
+    assert "all_ablations" in (copy.folder / "snakemake.html").read_text()
+
+
+@shares_the_run
 def test_a_new_row_trains_alone_and_the_old_table_comes_back(copy):
     before, table = len(copy.records()), copy.folder / "results/demo/tables/mine.csv"
     for rows in ([{}], [{}, {"decoder.layers": 2}], [{}]):

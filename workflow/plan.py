@@ -30,7 +30,7 @@ RESULTS = Path("results")
 STORE = RESULTS / "store"
 MODELS = {name: (family, changes) for family in get_args(Family) for name, changes in method(family).models.items()}
 OTHER_TARGETS = (
-    "all_ablations", "all_tables", "tables_so_far", "preflight", "released", "submission", "submission_val",
+    "all", "all_ablations", "all_tables", "tables_so_far", "preflight", "released", "submission", "submission_val",
     "ablations_report", "full_report",
 )  # fmt: skip
 

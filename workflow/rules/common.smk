@@ -50,7 +50,7 @@ def publishing(views):
 
 
 def targets():
-    return list(workflow.dag_settings.targets) or ["all_ablations"]
+    return [name for name in workflow.dag_settings.targets if name != "all"] or ["all_ablations"]
 
 
 onstart:

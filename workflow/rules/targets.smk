@@ -8,7 +8,6 @@ include: "views.smk"
 
 rule all_ablations:
     """Every ablation table, the reference models and the report."""
-    default_target: True
     input:
         lambda _: or_stop(plan.outputs, "all_ablations"),
 

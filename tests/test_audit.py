@@ -115,4 +115,5 @@ def test_a_comparison_names_the_first_stage_that_differs_and_why(small):
     small.config["overrides"] = MINIMAL | {"pretraining.learning_rate": 0.5}
     small.run("spformer")
     (line,) = audit(small, "--against", "before/demo", passes=False).splitlines()
-    assert line.startswith("pretrain (unet on ScanNetV2)") and "pretraining.learning_rate is 0.5 against 0.01" in line
+    assert line.startswith("pretrain (unet on generated ScanNetV2-like rooms)")
+    assert "pretraining.learning_rate is 0.5 against 0.01" in line

@@ -192,7 +192,7 @@ def test_no_target_means_the_ablations_also_for_snakemakes_report(copy):
     (table := copy.folder / "results/demo/tables/spformer_8.md").unlink()
     assert "SPFormer Table 8" in copy.run() and table.exists()
     copy.run("--report", "snakemake.html")
-    assert "all_ablations" in (copy.folder / "snakemake.html").read_text()
+    assert "spformer_8" in (copy.folder / "snakemake.html").read_text()
 
 
 @shares_the_run

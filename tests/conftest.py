@@ -107,3 +107,8 @@ def split(raw_rooms, tmp_path_factory):
     work = Work(Job("prepare", {}, {"raw": [str(raw_rooms)]}, ""), tmp_path_factory.mktemp("store"))
     prepare.run(work, "scannet", [f"scene{number:04}_00" for number in range(5)], {}, None)
     return Split([work.folder])
+
+
+@pytest.fixture
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -48,6 +48,7 @@ class Ours:
         batch: Any = join_voxels([sample]), join_targets([scene_targets(sample)])
         if frozen:
             batch = join_views([encode_view(self.network.freeze_backbone().backbone, sample, torch.device("cpu"))])
+        batch = self.network.prepare(batch[0]), batch[1]
         task = replace(build_task(self.setup, self.network, [self.scene], None), load=lambda *_: batch)
         trainer = Trainer(task, torch.device("cpu"))
         return lambda: next(trainer.train(iter([(0, [0])])))["loss"].item()

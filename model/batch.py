@@ -6,6 +6,7 @@ what masks are made of: a superpoint, or a voxel when pooling is off. After a le
 is padded to the largest in the batch.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,15 +16,47 @@ from torch import Tensor
 ABSENT = -1e4  # The mask logit of padding: its sigmoid and its softplus are exactly zero.
 
 
+def upload(tensor: Tensor, device: torch.device) -> Tensor:
+    """From the host, without waiting for what the device is doing."""
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+
+
 @dataclass(frozen=True)
 class Tensors:
-    def to(self, device: torch.device | str) -> Self:
-        def moved(value: Any) -> Any:
-            if isinstance(value, tuple):
-                return tuple(map(moved, value))
-            return value.to(device) if isinstance(value, Tensor | Tensors) else value
+    def to(self, device: torch.device | str, non_blocking: bool = False) -> Self:
+        return self._map(lambda tensor: tensor.to(device, non_blocking=non_blocking))
 
-        return replace(self, **{name: moved(value) for name, value in vars(self).items()})
+    def pin_memory(self) -> Self:
+        return self._map(lambda tensor: tensor.pin_memory())
+
+    def _map(self, function: Callable[[Tensor], Tensor]) -> Self:
+        def mapped(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(mapped, value))
+            if isinstance(value, Tensors):
+                return value._map(function)
+            return function(value) if isinstance(value, Tensor) else value
+
+        return replace(self, **{name: mapped(value) for name, value in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class LevelLayout(Tensors):
+    keys: Tensor  # [any] the packed coordinates of its voxels, sorted
+    slots: Tensor  # [any] each one's index into the flattened [B, K]
+    parents: Tensor  # [any] the slot of each voxel of the next finer level
+    xyz: Tensor  # [B, K, 3]
+    valid: Tensor  # [B, K]
+
+
+@dataclass(frozen=True)
+class Layout(Tensors):
+    """The part of a `Pyramid` that depends only on the scans."""
+
+    xyz: Tensor  # [B, V, 3]
+    voxel_token: Tensor  # [B, V]
+    valid: Tensor  # [B, V]
+    levels: tuple[LevelLayout, ...]  # coarsest first
 
 
 @dataclass(frozen=True)
@@ -35,6 +68,10 @@ class Voxels(Tensors):
     point_voxel: Tensor  # [N]
     point_token: Tensor  # [N] an index into the flattened [B, S]
     valid: Tensor  # [B, S] false on padding
+    extent: tuple[int, ...]  # one more than the highest in each column of `coords`
+    # A network's `prepare` adds these if it needs them.
+    layout: Layout | None = None
+    anchors: Tensor | None = None  # [B, Q, 3] where the first queries stand
 
 
 @dataclass(frozen=True)
@@ -57,6 +94,7 @@ class Pyramid(Tokens):
     voxel_token: Tensor  # [B, V] 0 to S - 1
     voxel_valid: Tensor  # [B, V]
     levels: tuple[Level, ...]  # coarsest first
+    anchors: Tensor | None = None  # as in `Voxels`
 
 
 @dataclass(frozen=True)
@@ -65,13 +103,8 @@ class Targets(Tensors):
     classes: Tensor  # [B, I] -1 for an object of no scored class
     boxes: Tensor  # [B, I, 6] the lowest corner, then the highest
     centres: Tensor  # [B, I, 3] the mean of its points
+    valid: Tensor  # [B, I] false on padding
     counts: tuple[int, ...]  # instances in each scene
-
-    @property
-    def valid(self) -> Tensor:
-        """[B, I] false on padding."""
-        slots = torch.arange(self.classes.shape[1])
-        return (slots < torch.tensor(self.counts)[:, None]).to(self.classes.device)
 
     def masks(self, instances: Tensor) -> Tensor:
         """[..., B, P] instance numbers to their [..., B, P, S] masks."""

@@ -1,9 +1,10 @@
-"""A linear layer whose large CPU products run on the project's kernels, which outrun MKL's twofold on AMD."""
+"""Linear layers whose large CPU products run on the project's kernels, which outrun MKL's twofold on AMD."""
 
 from functools import lru_cache
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .sparse.cpu import Convolution
@@ -21,6 +22,14 @@ class Linear(nn.Linear):
         rows = input.flatten(0, -2)
         product = Convolution.apply(rows, self.weight.T[None], _identity(len(rows)), _identity(len(rows)))
         return product.add_(self.bias).unflatten(0, input.shape[:-1])
+
+
+def project(input: Tensor, *layers: Linear) -> tuple[Tensor, ...]:
+    """Each layer's [..., out] for one [..., in] input. A GPU gains from taking them in one product; the CPU does not."""
+    if input.is_cpu:
+        return tuple(layer(input) for layer in layers)
+    weight, bias = torch.cat([layer.weight for layer in layers]), torch.cat([layer.bias for layer in layers])
+    return F.linear(input, weight, bias).chunk(len(layers), -1)
 
 
 @lru_cache(maxsize=8)

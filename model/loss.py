@@ -66,18 +66,17 @@ def loss_terms(
         )
     terms["classification"] = class_loss(proposals.class_logits, targets, pairs, no_object)
     if whole:
-        weights = [_class_weight(part, proposals.class_logits.shape[2], no_object) for part in (targets, *whole)]
-        terms["classification"] = terms["classification"] * weights[0] / max(sum(weights[1:]), 1e-12)
+        own, *weights = (_class_weight(part, proposals.class_logits.shape[2], no_object) for part in (targets, *whole))
+        terms["classification"] = terms["classification"] * own / torch.stack(weights).sum().clamp(min=1e-12)
     return terms
 
 
-def _class_weight(targets: Targets, queries: int, no_object: float) -> float:
+def _class_weight(targets: Targets, queries: int, no_object: float) -> Tensor:
     """What `class_loss` divides by if each instance gets one query. Denoising's is in proportion to it."""
-    classed = ((targets.classes >= 0) & targets.valid).sum(1).tolist()
+    classed, counts = ((targets.classes >= 0) & targets.valid).sum(1), targets.valid.sum(1)
     if not no_object:
-        return sum(classed)
-    counts = zip(classed, targets.counts)
-    return sum(own * min(queries / max(count, 1), 1) + no_object * max(queries - count, 0) for own, count in counts)
+        return classed.sum()
+    return (classed * (queries / counts).clamp(max=1) + no_object * (queries - counts).clamp(min=0)).sum()
 
 
 def _scenes(parts: Sequence[Targets]) -> int:

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
-from .batch import Proposals, Targets
+from .batch import Proposals, Targets, upload
 from .distances import box_distances, every_pair, mask_distances, weighted_sum
 from .memory import in_chunks
 from .settings import LossSettings
@@ -50,7 +50,7 @@ def one_to_one(costs: Tensor, counts: tuple[int, ...]) -> Pairs:
     for output, scene in np.ndindex(host.shape[:2]):
         query, instance = linear_sum_assignment(host[output, scene, :, : counts[scene]])
         found[:, output, scene, : len(query)] = query, instance, np.ones_like(query)
-    query, instance, valid = torch.from_numpy(found).to(costs.device)
+    query, instance, valid = upload(torch.from_numpy(found), costs.device)
     return Pairs(query, instance, valid.bool())
 
 

@@ -28,12 +28,10 @@ class Pretrainer(nn.Module):
 
     def forward(self, voxels: Voxels, targets: VoxelTargets, whole: Sequence[VoxelTargets] = ()) -> dict[str, Tensor]:
         """The scalar `loss` and its terms. If the batch is one part of a `whole`, the parts' add up to the whole's."""
-        features = self.backbone(voxels.features, make_grid(voxels.coords))
-        on_object = torch.nonzero(targets.classes >= 0)[:, 0]
+        features = self.backbone(voxels.features, make_grid(voxels.coords, voxels.extent))
         classes = torch.cat([part.classes for part in whole or [targets]])
-        semantic = F.cross_entropy(self.class_head(features).float(), targets.classes + 1, reduction="sum") / len(
-            classes
-        )
-        error = self.vector_head(features.index_select(0, on_object)).float() - targets.vectors[on_object]
-        position = error.abs().sum() / (classes >= 0).sum().clamp(min=1)
+        entropy = F.cross_entropy(self.class_head(features).float(), targets.classes + 1, reduction="sum")
+        errors = (self.vector_head(features).float() - targets.vectors).abs().sum(1)
+        semantic = entropy / len(classes)
+        position = (errors * (targets.classes >= 0)).sum() / (classes >= 0).sum().clamp(min=1)
         return {"loss": semantic + position, "semantic": semantic, "position": position}

@@ -1,5 +1,6 @@
 """Mask3D's backbone: Res16UNet (Choy et al., 2019), 34C by default."""
 
+from dataclasses import replace
 from functools import partial
 
 import torch.nn.functional as F
@@ -7,7 +8,7 @@ from torch import Tensor, nn
 
 from .batch import Pyramid, Voxels
 from .memory import in_slabs
-from .pyramid import build_pyramid
+from .pyramid import build_pyramid, lay_out
 from .settings import Res16UNetSettings
 from .sparse import BatchNorm, Conv, Down, Grid, Up, make_grid
 
@@ -81,5 +82,8 @@ class Res16UNet(nn.Module):
         """[V, inputs] to [V, width]."""
         return self.levels(features, grid)[-1][0]
 
+    def prepare(self, voxels: Voxels) -> Voxels:
+        return replace(voxels, layout=lay_out(voxels, len(self.down)))
+
     def encode(self, voxels: Voxels) -> Pyramid:
-        return build_pyramid(self.levels(voxels.features, make_grid(voxels.coords)), voxels)
+        return build_pyramid(self.levels(voxels.features, make_grid(voxels.coords, voxels.extent)), voxels)

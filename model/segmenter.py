@@ -1,6 +1,6 @@
 """A backbone and a decoder."""
 
-from typing import Self
+from typing import Any, Self
 
 from torch import nn
 
@@ -34,6 +34,14 @@ class Segmenter(nn.Module):
         super().train(mode)
         self.backbone.train(mode and not self.frozen)
         return self
+
+    def prepare(self, scenes: Any) -> Any:
+        """Adds what `forward` needs that depends only on the scans. It runs on the host, so a loader can work ahead."""
+        if isinstance(scenes, Voxels):
+            scenes = self.backbone.prepare(scenes)
+        if isinstance(self.decoder, QueryDecoder):
+            scenes = self.decoder.prepare(scenes)
+        return scenes
 
     def forward(self, scenes: Voxels | Tokens, targets: Targets | None = None) -> Proposals:
         """Takes voxels, or what the backbone's `encode` gave for them earlier. Only denoising reads the targets."""

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from .batch import Proposals, Tokens
 from .linear import Linear
 from .memory import recompute_if_large
+from .precision import autocast_once
 from .settings import SPFormerSettings
 from .transformer import Attention, foreground, mlp
 
@@ -59,7 +60,8 @@ class SPFormerDecoder(nn.Module):
 
     def forward(self, tokens: Tokens) -> Proposals:
         """Proposals from the initial queries and after each layer, so L = layers + 1."""
-        memory, mask_features = self.memory(tokens.features), self.mask_features(tokens.features)
+        features = autocast_once(tokens.features)
+        memory, mask_features = autocast_once(self.memory(features)), self.mask_features(features)
         states = [self.queries.expand(len(memory), -1, -1)]
         pairs = tokens.valid.numel() * self.settings.queries
         for layer in self.layers:

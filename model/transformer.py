@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .linear import Linear
+from .linear import Linear, project
 
 
 class Attention(nn.Module):
@@ -19,7 +19,15 @@ class Attention(nn.Module):
 
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor, allowed: Tensor | None = None) -> Tensor:
         """Queries [B, Q, D] read keys and values [B, S, D] where `allowed` [B, Q or 1, S] is true."""
-        q, k, v = map(self._by_head, (self.query(queries), self.key(keys), self.value(values)))
+        if queries is keys is values:
+            projected = project(queries, self.query, self.key, self.value)
+        elif queries is keys:
+            projected = *project(queries, self.query, self.key), self.value(values)
+        elif keys is values:
+            projected = self.query(queries), *project(keys, self.key, self.value)
+        else:
+            projected = self.query(queries), self.key(keys), self.value(values)
+        q, k, v = map(self._by_head, projected)
         mixed = F.scaled_dot_product_attention(q, k, v, None if allowed is None else allowed[:, None])
         return self.out(mixed.transpose(1, 2).flatten(2))
 
@@ -38,5 +46,9 @@ def mlp(inputs: int, hidden: int, outputs: int, activation: type[nn.Module] = nn
 
 def foreground(mask_logits: Tensor, valid: Tensor) -> Tensor:
     """Where each query may attend, from [B, Q, S] logits: its own mask, or everywhere if that is empty."""
-    inside = (mask_logits >= 0) & valid[:, None]
-    return inside | (valid[:, None] & ~inside.any(-1, keepdim=True))
+    return or_everywhere((mask_logits >= 0) & valid[:, None], valid)
+
+
+def or_everywhere(allowed: Tensor, valid: Tensor) -> Tensor:
+    """Opens all `valid` [B, S] tokens to the queries that are `allowed` [B, Q, S] none."""
+    return torch.where(allowed.any(-1, keepdim=True), allowed, valid[:, None])

@@ -61,5 +61,8 @@ class UNet(nn.Module):
         """[V, inputs] to [V, width]."""
         return self.norm(self.levels(self.stem(features, grid), grid))
 
+    def prepare(self, voxels: Voxels) -> Voxels:
+        return voxels
+
     def encode(self, voxels: Voxels) -> Tokens:
-        return pool_tokens(self(voxels.features, make_grid(voxels.coords)), voxels)
+        return pool_tokens(self(voxels.features, make_grid(voxels.coords, voxels.extent)), voxels)

@@ -11,7 +11,7 @@ from superseg.model.batch import Targets, Voxels
 from superseg.model.pretraining import VoxelTargets
 
 from .samples import Sample
-from .voxels import group_boxes, group_means, majority
+from .voxels import bounds, group_boxes, group_means, majority
 
 
 class SceneTargets(NamedTuple):
@@ -33,6 +33,7 @@ def join_voxels(samples: list[Sample]) -> Voxels:
         point_voxel=_joined([sample.point_voxel + start for start, sample in zip(starts, samples)]),
         point_token=_joined(point_tokens),
         valid=torch.arange(width) < tokens[:, None],
+        extent=(len(samples), *(np.max([bounds(sample.coords)[1] for sample in samples], 0) + 1).tolist()),
     )
 
 
@@ -53,6 +54,7 @@ def join_targets(scenes: list[SceneTargets]) -> Targets:
         classes=padded([scene.classes for scene in scenes]),
         boxes=padded([scene.boxes for scene in scenes]),
         centres=padded([scene.centres for scene in scenes]),
+        valid=padded([torch.ones_like(scene.classes, dtype=torch.bool) for scene in scenes]),
         counts=tuple(len(scene.classes) for scene in scenes),
     )
 

@@ -53,7 +53,7 @@ class Predictor:
 
     @torch.no_grad()
     def with_candidates(self, sample: Sample) -> tuple[Prediction, Candidates]:
-        voxels = join_voxels([sample]).to(next(self.network.parameters()).device)
+        voxels = self.network.prepare(join_voxels([sample])).to(next(self.network.parameters()).device)
         proposals = self.network.eval()(voxels)
         candidates = final_candidates(proposals, self.settings)
         prediction = prediction_from(candidates, sample.point_token, self.sampler.class_ids, self.settings)

@@ -4,8 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR, LRScheduler, OneCycleLR
 
 from superseg.model.batch import Tensors
+from superseg.model.precision import MixedPrecision
 
 from .errors import InputError
 from .settings import Schedule
@@ -21,6 +23,7 @@ from .split import Order, Split
 
 Batch = tuple[Tensors, Tensors]  # inputs and targets
 Visit = tuple[int, list[int]]  # an epoch, and scenes
+MIN_SCALE = 2**-8  # of the loss in mixed precision, which starts at 2**16
 
 
 class StepFailed(InputError):
@@ -50,6 +53,7 @@ class Trainer:
         )
         self.scheduler = self._scheduler(schedule)
         self.half = schedule.mixed_precision and device.type == "cuda"
+        self.mixed_precision = MixedPrecision(task.network)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half)
         self.statistics = [buffer for buffer in task.network.buffers() if buffer.is_floating_point()]
 
@@ -66,10 +70,9 @@ class Trainer:
         self.task.network.train()
         good = [buffer.clone() for buffer in self.statistics]
         for scenes, parts in self._batches(visits):
-            torch.manual_seed(self.task.seed << 32 | self.step)  # A resumed run then draws the same numbers.
             try:
                 with _flushing_denormals():
-                    losses = self._gradients(parts)
+                    losses = self._finite_gradients(parts, good)
             except (FloatingPointError, MemoryError, RuntimeError) as error:
                 out_of_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(
                     error
@@ -89,26 +92,46 @@ class Trainer:
             _copy(self.statistics, good)
             yield losses
 
-    def _gradients(self, parts: list[Batch]) -> dict[str, Tensor]:
-        self.optimizer.zero_grad()
-        whole, totals = [targets for _, targets in parts] if parts[1:] else [], dict[str, Any]()
-        for inputs, targets in parts:
-            with torch.autocast(self.device.type, torch.float16, enabled=self.half):
-                losses = self.task.losses(inputs.to(self.device), targets.to(self.device), whole)
-            self.scaler.scale(losses["loss"]).backward()
-            totals = {name: totals.get(name, 0) + value.detach() for name, value in losses.items()}
-        self.scaler.unscale_(self.optimizer)
-        norm = nn.utils.get_total_norm([p.grad for p in self.parameters if p.grad is not None], foreach=True)
-        # In half precision a gradient may overflow by design: the scaler then skips the step.
-        if not (totals["loss"] if self.half else totals["loss"] + norm).isfinite():
-            raise FloatingPointError("the loss or its gradient is not finite")
+    def _finite_gradients(self, parts: list[Batch], statistics: list[Tensor]) -> dict[str, Tensor]:
+        """In half precision a gradient may overflow by design. The step is then repeated at half the scale."""
+        first_scale = None
+        while True:
+            losses = self._gradients(parts)
+            norm = nn.utils.get_total_norm([p.grad for p in self.parameters if p.grad is not None], foreach=True)
+            finite_loss, finite_gradient = map(isfinite, torch.stack([losses["loss"], norm]).tolist())
+            if finite_loss and finite_gradient:
+                break
+            if not (self.half and finite_loss):
+                raise FloatingPointError("the loss or its gradient is not finite")
+            first_scale = first_scale or self.scaler.get_scale()
+            if self.scaler.get_scale() <= MIN_SCALE:
+                self.scaler.update(first_scale)
+                raise FloatingPointError("the gradient is not finite in mixed precision, however the loss is scaled")
+            self.scaler.update()
+            _copy(statistics, self.statistics)
         if self.task.schedule.clip_norm:
             nn.utils.clip_grads_with_norm_(self.parameters, self.task.schedule.clip_norm, norm, foreach=True)
+        return losses
+
+    def _gradients(self, parts: list[Batch]) -> dict[str, Tensor]:
+        torch.manual_seed(self.task.seed << 32 | self.step)  # A resumed run then draws the same numbers.
+        self.optimizer.zero_grad()
+        whole, totals = [targets for _, targets in parts] if parts[1:] else [], dict[str, Tensor]()
+        for part in parts:
+            inputs, targets = (tensors.to(self.device, non_blocking=True) for tensors in part)
+            with self.mixed_precision(self.device) if self.half else nullcontext():
+                losses = self.task.losses(inputs, targets, whole)
+            self.scaler.scale(losses["loss"]).backward()
+            totals = {name: totals[name] + value.detach() if totals else value.detach() for name, value in losses.items()}
+        self.scaler.unscale_(self.optimizer)
         return totals
 
     def _load(self, epoch: int, scenes: list[int]) -> tuple[list[int], list[Batch]]:
-        parts = np.array_split(scenes, min(self.task.schedule.accumulation, len(scenes)))
-        return scenes, [self.task.load(epoch, part.tolist()) for part in parts]
+        groups = np.array_split(scenes, min(self.task.schedule.accumulation, len(scenes)))
+        parts = [self.task.load(epoch, group.tolist()) for group in groups]
+        if self.device.type == "cuda":
+            parts = [(inputs.pin_memory(), targets.pin_memory()) for inputs, targets in parts]
+        return scenes, parts
 
     def _batches(self, visits: Iterator[Visit]) -> Iterator[tuple[list[int], list[Batch]]]:
         """Loads ahead of a GPU, in threads: the loader's loops release the GIL. The CPU has no core to spare."""

@@ -73,7 +73,7 @@ def spconv_grid():
     library = pytest.importorskip("spconv.pytorch")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(library.ops, "get_current_stream", lambda: 0)
-        yield lambda coords: SpconvGrid.from_coords(coords, library)
+        yield lambda coords: SpconvGrid.from_coords(coords, library=library)
 
 
 @pytest.fixture(scope="session")

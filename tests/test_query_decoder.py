@@ -34,9 +34,9 @@ def network_of(**switches):
     return Segmenter(BACKBONE, RECIPE.decoder.model_copy(update=SMALL | switches), 18, inputs=3)
 
 
-def batch_of(scenes):
+def batch_of(scenes, network):
     samples = [SAMPLER(scene) for scene in scenes]
-    return join_voxels(samples), join_targets([scene_targets(sample) for sample in samples])
+    return network.prepare(join_voxels(samples)), join_targets([scene_targets(sample) for sample in samples])
 
 
 def test_published_sizes():
@@ -50,7 +50,8 @@ def test_published_sizes():
 
 @pytest.mark.parametrize("switches", SWITCHES, ids=str)
 def test_each_switch_adds_its_own_parts_and_every_weight_learns(switches, scenes):
-    network, (voxels, targets) = network_of(**switches), batch_of(scenes[:2])
+    network = network_of(**switches)
+    voxels, targets = batch_of(scenes[:2], network)
     proposals = network(voxels, targets)
     assert proposals.class_logits.shape == (1 + (8 if switches["cluster_layer"] else 12), 2, 6, 19)
     assert [stage.class_logits.shape[2] for stage in proposals.seeds] == [24, 12] * switches["qim"]
@@ -64,7 +65,8 @@ def test_each_switch_adds_its_own_parts_and_every_weight_learns(switches, scenes
 
 @pytest.mark.parametrize("switches", SWITCHES[1::2], ids=str)
 def test_no_ground_truth_reaches_a_real_query(switches, scenes):
-    network, (voxels, targets) = network_of(**switches), batch_of(scenes[:2])
+    network = network_of(**switches)
+    voxels, targets = batch_of(scenes[:2], network)
     outputs = []
     for centres in (targets.centres, 3 * torch.randn_like(targets.centres)):
         torch.manual_seed(1)
@@ -76,7 +78,8 @@ def test_no_ground_truth_reaches_a_real_query(switches, scenes):
 
 
 def test_keys_are_sampled_in_training_only_and_levels_go_from_coarse_to_fine(scenes):
-    network, (voxels, targets), seen = network_of(**SWITCHES[0]), batch_of(scenes[:1]), []
+    network, seen = network_of(**SWITCHES[0]), []
+    voxels, targets = batch_of(scenes[:1], network)
     for layer in network.decoder.layers:
         layer.register_forward_pre_hook(lambda _, arguments: seen.append(tuple(arguments[3].features.shape[1:])))
     sizes = [len((voxels.coords // stride).unique(dim=0)) for stride in (16, 8, 4, 2)]
@@ -90,15 +93,16 @@ def test_keys_are_sampled_in_training_only_and_levels_go_from_coarse_to_fine(sce
 @torch.no_grad()
 def test_a_scene_does_not_depend_on_its_batch(switches, scenes):
     network = network_of(**switches).eval()
-    together = network(batch_of(scenes[:2])[0])
+    together = network(batch_of(scenes[:2], network)[0])
     for row in range(2):
-        alone = network(batch_of([scenes[row]])[0])
+        alone = network(batch_of([scenes[row]], network)[0])
         torch.testing.assert_close(together.class_logits[:, row], alone.class_logits[:, 0], atol=1e-3, rtol=0)
 
 
 @torch.no_grad()
 def test_levels_average_the_finer_ones(scenes):
-    voxels, backbone = batch_of(scenes[:1])[0], network_of().backbone
+    backbone = network_of().backbone
+    voxels = batch_of(scenes[:1], backbone)[0]
     pyramid, coords = backbone.encode(voxels), voxels.coords
     values = torch.cat([pyramid.features[0, voxels.voxel_token], voxels.xyz], 1)
     for level in reversed(pyramid.levels):
@@ -108,7 +112,8 @@ def test_levels_average_the_finer_ones(scenes):
 
 
 def test_res16unet_is_the_same_on_spconv(spconv_grid, scenes):
-    voxels, backbone, results = batch_of(scenes[:2])[0], network_of().backbone.eval(), []
+    backbone, results = network_of().backbone.eval(), []
+    voxels = batch_of(scenes[:2], backbone)[0]
     for grid_of in (make_grid, spconv_grid):
         pyramid = build_pyramid(backbone.levels(voxels.features, grid_of(voxels.coords)), voxels)
         total = pyramid.features.sum() + sum(level.features.square().mean() for level in pyramid.levels)
@@ -120,7 +125,7 @@ def test_res16unet_is_the_same_on_spconv(spconv_grid, scenes):
 def test_cached_levels_are_the_live_ones(scenes, tmp_path):
     backbone = network_of().backbone.eval()
     write_views(tmp_path / "view", [encode_view(backbone, SAMPLER(scene), torch.device("cpu")) for scene in scenes[:2]])
-    cached, live = join_views(read_views(tmp_path / "view"))[0], backbone.encode(batch_of(scenes[:2])[0])
+    cached, live = join_views(read_views(tmp_path / "view"))[0], backbone.encode(batch_of(scenes[:2], backbone)[0])
     torch.testing.assert_close(*(vars(p) | {"levels": [*map(vars, p.levels)]} for p in (cached, live)))
 
 
@@ -128,7 +133,8 @@ def test_cached_levels_are_the_live_ones(scenes, tmp_path):
 @pytest.mark.parametrize("batch", [["bare"], ["point"], ["few"], ["full"], ["bare", "full", "point"]], ids=str)
 def test_odd_scenes_train_and_predict(batch, switches, odd_scenes):
     """No instances, fewer voxels than seeds, and more instances than queries."""
-    network, (voxels, targets) = network_of(**switches), batch_of([odd_scenes[name] for name in batch])
+    network = network_of(**switches)
+    voxels, targets = batch_of([odd_scenes[name] for name in batch], network)
     assert "full" not in batch or max(targets.counts) > SMALL["queries"]
     loss = set_loss(network(voxels, targets), targets, RECIPE.loss)["loss"]
     loss.backward()
@@ -139,7 +145,8 @@ def test_odd_scenes_train_and_predict(batch, switches, odd_scenes):
 
 @pytest.mark.parametrize("switches", [SWITCHES[0], SWITCHES[-1]], ids=str)
 def test_the_decoder_runs_in_half_precision_and_hands_float32_to_the_loss(switches, scenes):
-    network, (voxels, targets) = network_of(**switches), batch_of(scenes[:2])
+    network = network_of(**switches)
+    voxels, targets = batch_of(scenes[:2], network)
     pyramid = network.backbone.encode(voxels)
     with torch.autocast("cpu", torch.float16):
         proposals = network(pyramid, targets)

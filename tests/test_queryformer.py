@@ -17,7 +17,7 @@ from superseg.model.queryformer.denoising import contrastive_losses, denoising_g
 from superseg.model.queryformer.grouping import regroup
 from superseg.model.queryformer.heads import Heads
 from superseg.model.queryformer.layers import CorrelationAttention
-from superseg.model.queryformer.positions import Fourier, bounds_of, farthest_points
+from superseg.model.queryformer.positions import Fourier, farthest_points
 from superseg.model.settings import QueryFormerSettings
 from superseg.pipeline.scoring.coverage import query_rates
 from superseg.pipeline.scoring.overlaps import Overlaps
@@ -123,6 +123,9 @@ def test_eq_8_attention_over_clusters_equals_the_dense_masked_form(seed, keys, g
     found = attention.over_clusters(*inputs, owner, valid, present)
     results = [[out, *torch.autograd.grad(out.sum(), inputs)] for out in (found, dense)]
     torch.testing.assert_close(*results, rtol=2e-3, atol=2e-3 * scale)
+    with torch.no_grad():
+        found = attention.over_clusters(*inputs, owner, valid, present)
+    torch.testing.assert_close(found, dense, rtol=2e-3, atol=2e-3 * scale)
 
 
 def test_attention_over_clusters_does_not_grow_with_the_queries():
@@ -153,7 +156,7 @@ def test_eq_9_perturbed_centres():
 
 
 def test_denoising_groups_see_real_queries_and_themselves_only():
-    targets = Targets(None, torch.zeros(1, 2), None, None, counts=(1,))
+    targets = Targets(None, torch.zeros(1, 2), None, None, torch.tensor([[True, False]]), counts=(1,))
     visible = denoising_groups(targets, queries=1, copies=2).visible[0].int().tolist()
     assert visible == [[1, 0, 0, 0, 0], *[[1, 1, 0, 0, 0]] * 2, *[[1, 0, 0, 1, 0]] * 2]
 
@@ -211,16 +214,16 @@ def test_mask_terms_add_up_over_scenes_and_unscored_objects_have_no_class_loss()
 @given(seed=seeds, points=st.integers(1, 80), count=st.integers(1, 12))
 def test_farthest_points(seed, points, count):
     torch.manual_seed(seed)
-    xyz, allowed = torch.randn(1, points + 5, 3), torch.randperm(points + 5)[None] < points
-    expected = xyz[allowed][:1]
+    xyz = torch.randn(points, 3)
+    expected = xyz[:1]
     while len(expected) < count:
-        farthest = (xyz[allowed][:, None] - expected).norm(dim=2).amin(1).argmax()
-        expected = torch.cat([expected, xyz[allowed][farthest][None]])
-    assert torch.equal(farthest_points(xyz, allowed, [count])[0], expected)
+        farthest = (xyz[:, None] - expected).norm(dim=2).amin(1).argmax()
+        expected = torch.cat([expected, xyz[farthest][None]])
+    assert np.array_equal(farthest_points(xyz.numpy(), count), expected)
 
 
 def test_fourier_positions_are_scaled_to_the_scene():
     fourier, xyz = Fourier(2), torch.tensor([[[2.0, 0, 0], [3, 1, 1], [6, 2, 2], [99, 99, 99]]])
     fourier.frequencies = torch.tensor([[1.0], [0], [0]])
-    codes = fourier(xyz[:, :3], bounds_of(xyz, torch.tensor([[True, True, True, False]])))
+    codes = fourier.within(xyz, torch.tensor([[True, True, True, False]]))(xyz[:, :3])
     torch.testing.assert_close(codes, torch.tensor([[[0.0, 1], [1, 0], [0, 1]]]))

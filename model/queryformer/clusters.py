@@ -4,18 +4,22 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..transformer import Attention
+from ..transformer import Attention, or_everywhere
 
 
 def assign_clusters(logits: Tensor, present: Tensor, groups: list[int]) -> Tensor:
     """Eq. 8: from [B, K, Q] similarities to each voxel's best `present` [B, Q] query, as [B, G, K].
 
-    The queries come in G groups of the given sizes. Each group divides the scene among itself.
+    The real queries come first, then any denoising groups, all of one size. Each of these G groups
+    divides the scene among itself.
     """
-    if len(groups) > 1:
-        logits = logits.masked_fill(~present[:, None], -torch.inf)
-    starts = [sum(groups[:index]) for index in range(len(groups))]
-    return torch.stack([start + part.max(2).indices for start, part in zip(starts, logits.split(groups, 2))], 1)
+    real, *noisy = groups
+    owner = logits[..., :real].max(2).indices[:, None]
+    if not noisy:
+        return owner
+    others = logits[..., real:].where(present[:, None, real:], -torch.inf).unflatten(2, (len(noisy), -1))
+    starts = torch.arange(real, sum(groups), noisy[0], device=logits.device)
+    return torch.cat([owner, (others.max(3).indices + starts).mT], 1)
 
 
 class ClusterAttention(Attention):
@@ -24,10 +28,14 @@ class ClusterAttention(Attention):
     ) -> Tensor:
         """Queries [B, Q, D] read the `valid` [B, K] keys and values [B, K, D] that they own [B, G, K].
 
-        This takes one score for each key and head, where masked attention takes Q. A `present`
-        [B, Q] query that owns nothing reads everything.
+        A `present` [B, Q] query that owns nothing reads everything. Inference takes one score for
+        each key and head, where masked attention takes Q. Training reads only a sample of the keys,
+        and then one masked attention is quicker.
         """
         scenes, count, _ = queries.shape
+        if torch.is_grad_enabled():
+            owned = valid.new_zeros(scenes, count, keys.shape[1]).scatter_(1, owner, valid[:, None].expand_as(owner))
+            return self(queries, keys, values, or_everywhere(owned, valid))
         q, k = (x.unflatten(-1, (self.heads, -1)) for x in (self.query(queries), self.key(keys)))
         del keys  # In a hall, each such array is half a gigabyte.
         # Padding belongs to one spare slot after all the queries.
@@ -55,13 +63,12 @@ def _own_scores(q: Tensor, k: Tensor, slot: Tensor) -> Tensor:
     """Each key [B, K, H, d] against the query [B, Q, H, d] in its slot [B, G, K], as [B * G * K, H]."""
     padded = F.pad(q.flatten(0, 1) * q.shape[-1] ** -0.5, (0, 0, 0, 0, 0, 1))
     owners = padded.index_select(0, slot.flatten()).unflatten(0, slot.shape)
-    products = owners * k[:, None] if torch.is_grad_enabled() else owners.mul_(k[:, None])
-    return products.sum(-1).flatten(0, 2).float()
+    return owners.mul_(k[:, None]).sum(-1).flatten(0, 2).float()
 
 
 def _softmax_by_slot(scores: Tensor, slot: Tensor, slots: int) -> Tensor:
     peak = scores.new_full((slots, scores.shape[1]), -torch.inf)
-    peak.scatter_reduce_(0, slot[:, None].expand_as(scores), scores.detach(), "amax")
+    peak.scatter_reduce_(0, slot[:, None].expand_as(scores), scores, "amax")
     weights = (scores - peak.index_select(0, slot)).exp()
     return weights / _sum_by_slot(weights, slot, slots).index_select(0, slot)
 

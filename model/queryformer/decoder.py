@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..batch import Level, Proposals, Pyramid, Targets
+from ..batch import Level, Proposals, Pyramid, Targets, Voxels
 from ..linear import Linear
 from ..pooling import mapped_mean
+from ..precision import autocast_once
 from ..settings import QueryFormerSettings
 from ..transformer import mlp
 from .denoising import denoising_groups, perturbed_centres
 from .grouping import regroup
 from .heads import Heads
 from .layers import AggregationLayer, DecoderLayer, Groups, Keys
-from .positions import Fourier, bounds_of, farthest_points
+from .positions import Fourier, farthest_points
 
 
 class QueryDecoder(nn.Module):
@@ -34,16 +35,27 @@ class QueryDecoder(nn.Module):
             for seeds in (settings.seeds if settings.qim else ())
         )
 
+    def prepare(self, scenes: Voxels | Pyramid) -> Voxels | Pyramid:
+        """Adds the first queries' anchors, by farthest-point sampling on the host."""
+        if isinstance(scenes, Voxels):
+            assert scenes.layout
+            xyz, valid = scenes.layout.xyz, scenes.layout.valid
+        else:
+            xyz, valid = scenes.xyz, scenes.voxel_valid
+        count = self.settings.seeds[0] if self.settings.qim else self.settings.queries
+        anchors = [farthest_points(points[: real.sum()], count) for points, real in zip(xyz.numpy(), valid.numpy())]
+        return replace(scenes, anchors=torch.from_numpy(np.stack(anchors)))
+
     def forward(self, scene: Pyramid, targets: Targets | None = None) -> Proposals:
         """Proposals from the initial queries and after each layer."""
-        settings, scenes = self.settings, len(scene.valid)
+        settings, scenes, anchors = self.settings, len(scene.valid), scene.anchors
+        assert anchors is not None, "the scene needs `prepare`"
         mask_features = self.mask_features(scene.features)
-        encode = partial(self.fourier, bounds=bounds_of(scene.xyz, scene.voxel_valid))
+        encode = self.fourier.within(scene.xyz, scene.voxel_valid)
         seeds: list[Proposals] = []
         if settings.qim:
-            queries, anchors, seeds = self._initialize(scene, mask_features, encode)
+            queries, anchors, seeds = self._initialize(scene, anchors, mask_features, encode)
         else:
-            anchors = farthest_points(scene.xyz, scene.voxel_valid, [settings.queries] * scenes)
             queries = anchors.new_zeros(scenes, settings.queries, settings.width)
 
         groups = Groups([settings.queries], scene.valid.new_ones(scenes, settings.queries))
@@ -57,7 +69,7 @@ class QueryDecoder(nn.Module):
         return replace(proposals.part(queries=slice(settings.queries)), seeds=tuple(seeds), denoising=denoising)
 
     def _initialize(
-        self, scene: Pyramid, mask_features: Tensor, encode: Callable[[Tensor], Tensor]
+        self, scene: Pyramid, anchors: Tensor, mask_features: Tensor, encode: Callable[[Tensor], Tensor]
     ) -> tuple[Tensor, Tensor, list[Proposals]]:
         """The query initialization module: queries [B, Q, D], their anchors [B, Q, 3], and each stage's proposals."""
         assert self.content
@@ -66,9 +78,8 @@ class QueryDecoder(nn.Module):
         token = token.where(scene.voxel_valid, scenes * tokens)
         with torch.no_grad():
             codes = mapped_mean(encode, scene.xyz, token, scenes * tokens + 1)[:-1]
-        keys = mask_features + codes.view_as(mask_features)
+        keys = autocast_once(mask_features + codes.view_as(mask_features))
 
-        anchors = farthest_points(scene.xyz, scene.voxel_valid, [settings.seeds[0]] * scenes)
         seeds, stages = self.content(encode(anchors)), []
         for layers, count in zip(self.aggregation, (*settings.seeds[1:], settings.queries)):
             outputs = []
@@ -100,20 +111,21 @@ class QueryDecoder(nn.Module):
 
     def _reader(self, level: Level, limit: int) -> Callable[[], Keys]:
         """Gives a level's keys: all of them, or in training a new random sample of at most `limit` each time."""
-        bounds = bounds_of(level.xyz, level.valid)
+        encode, (scenes, voxels) = self.fourier.within(level.xyz, level.valid), level.valid.shape
+        starts = torch.arange(0, scenes * voxels, voxels, device=level.valid.device)[:, None]
 
         def keys(level: Level) -> Keys:
             with torch.no_grad():
                 mask_features = self.mask_features(level.token_features)
-            return Keys(level.features, self.fourier(level.xyz, bounds), mask_features, level.valid)
+            return Keys(level.features, encode(level.xyz), mask_features, level.valid)
 
         def sampled() -> Keys:
             index = (torch.rand_like(level.xyz[..., 0]) + level.valid).topk(limit, sorted=False).indices
-            rows = index + level.valid.shape[1] * torch.arange(len(index), device=index.device)[:, None]
-            parts = (part.flatten(0, 1).index_select(0, rows.flatten()) for part in vars(level).values())
+            rows = (index + starts).flatten()
+            parts = (part.flatten(0, 1).index_select(0, rows) for part in vars(level).values())
             return keys(Level(*(part.unflatten(0, index.shape) for part in parts)))
 
-        if self.training and level.valid.shape[1] > limit:
+        if self.training and voxels > limit:
             return sampled
         everything = keys(level)
         return lambda: everything

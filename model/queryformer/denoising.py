@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..batch import Proposals, Targets
+from ..batch import Proposals, Targets, upload
 from ..matching import Pairs
 from .layers import Groups
 
@@ -19,7 +19,7 @@ def denoising_groups(targets: Targets, queries: int, copies: int) -> Groups:
     """Every query reads the real ones and its own group, so the truth reaches no real query."""
     valid, sizes = targets.valid, [queries, *[targets.classes.shape[1]] * copies]
     present = torch.cat([valid.new_ones(len(valid), queries), valid.repeat(1, copies)], 1)
-    group = torch.repeat_interleave(torch.tensor(sizes)).to(valid.device)
+    group = upload(torch.repeat_interleave(torch.tensor(sizes)), valid.device)
     return Groups(sizes, present, ((group == 0) | (group[:, None] == group)) & present[:, None])
 
 

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ..batch import Proposals
+from ..precision import autocast_once
 from ..settings import QueryFormerSettings
 from ..transformer import mlp
 
@@ -26,7 +27,8 @@ class Heads(nn.Module):
 
     def forward(self, states: Tensor, anchors: Tensor, mask_features: Tensor, valid: Tensor) -> Proposals:
         """From [L, B, Q, D] states at [L, B, Q, 3] anchors. The outputs are float32 under autocast too."""
-        normed = self.norm(states)
+        embeddings = self.norm(states)
+        normed = autocast_once(embeddings)
         return Proposals(
             self.classes(normed).float(),
             self.mask(normed).float(),
@@ -35,13 +37,13 @@ class Heads(nn.Module):
             scores=self.iou(normed.detach())[..., 0].float().sigmoid() if self.iou else None,
             anchors=anchors,
             centres=self._shift(normed, anchors) if self.offset else None,
-            embeddings=normed.float(),
+            embeddings=embeddings.float(),
         )
 
     @torch.no_grad()
     def guide(self, states: Tensor, anchors: Tensor) -> tuple[Tensor, Tensor]:
         """What the next layer needs: [B, Q, D] mask queries, and its [B, Q, 3] anchors."""
-        normed = self.norm(states)
+        normed = autocast_once(self.norm(states))
         return self.mask(normed), self._shift(normed, anchors)
 
     def _shift(self, normed: Tensor, anchors: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..linear import Linear
+from ..linear import Linear, project
 from ..settings import QueryFormerSettings
 from ..transformer import Attention, foreground, mlp
 from .clusters import ClusterAttention, assign_clusters
@@ -75,9 +75,10 @@ class CorrelationAttention(nn.Module):
 
     def forward(self, seeds: Tensor, position: Tensor) -> Tensor:
         """[B, Q, D] twice to [B, Q, D]."""
-        similarity = self.query(seeds) @ self.key(seeds).mT / seeds.shape[-1] ** 0.5
-        rows = (self.project_row(similarity) + position)[:, None]  # Eq. 3
-        return self.out(F.scaled_dot_product_attention(self.row_query(rows), self.row_key(rows), rows)[:, 0])  # Eq. 4
+        query, key = project(seeds, self.query, self.key)
+        rows = (self.project_row(query @ key.mT / seeds.shape[-1] ** 0.5) + position)[:, None]  # Eq. 3
+        query, key = project(rows, self.row_query, self.row_key)
+        return self.out(F.scaled_dot_product_attention(query, key, rows)[:, 0])  # Eq. 4
 
 
 class AggregationLayer(_Layer):

@@ -1,6 +1,7 @@
 """Choosing positions in a scene, and encoding them."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -19,31 +20,22 @@ class Fourier(nn.Module):
         # A cosine is a shifted sine, which spares joining two large arrays.
         self.register_buffer("phase", torch.tensor([0, math.pi / 2]).repeat_interleave(width // 2), persistent=False)
 
-    def forward(self, xyz: Tensor, bounds: Tensor) -> Tensor:
-        """[B, any, 3] positions, scaled to their scene's [B, 2, 3] bounds, as [B, any, D] sines and cosines."""
-        low, high = bounds[:, :1], bounds[:, 1:]
-        scaled = (xyz - low) * (2 * math.pi / (high - low).clamp(min=1e-3))
-        with torch.autocast(xyz.device.type, enabled=False):  # Half precision would blur the angles.
-            return F.linear(scaled, self.frequencies.T.repeat(2, 1), self.phase).sin_()
+    def within(self, xyz: Tensor, valid: Tensor) -> Callable[[Tensor], Tensor]:
+        """Encodes [B, any, 3] positions as [B, any, D] sines and cosines, scaled to the `valid` ones of [B, V, 3]."""
+        # Padding comes after a scene's first entry.
+        low, high = xyz.where(valid[..., None], xyz[:, :1]).mT.contiguous()[:, None].aminmax(dim=3)
+        scale, frequencies = 2 * math.pi / (high - low).clamp(min=1e-3), self.frequencies.T.repeat(2, 1)
+
+        def encode(positions: Tensor) -> Tensor:
+            with torch.autocast(xyz.device.type, enabled=False):  # Half precision would blur the angles.
+                return F.linear((positions - low) * scale, frequencies, self.phase).sin_()
+
+        return encode
 
 
-def bounds_of(xyz: Tensor, valid: Tensor) -> Tensor:
-    """[B, V, 3] to the [B, 2, 3] lowest and highest corners. Padding comes after a scene's first entry."""
-    by_axis = xyz.where(valid[..., None], xyz[:, :1]).mT.contiguous()
-    return torch.stack([by_axis.amin(2), by_axis.amax(2)], 1)
-
-
-def farthest_points(xyz: Tensor, allowed: Tensor, counts: list[int]) -> Tensor:
-    """[B, max(counts), 3] of the `allowed` [B, V] positions, starting at the first; zeros past a scene's count.
-
-    A scene with too few repeats its first.
-    """
-    chosen = np.zeros((len(xyz), max(counts), 3), np.float32)
-    for scene, (points, kept, count) in enumerate(zip(xyz.cpu().numpy(), allowed.cpu().numpy(), counts)):
-        if count:
-            candidates = points.compress(kept, 0)
-            chosen[scene, :count] = candidates[_farthest(*map(np.ascontiguousarray, candidates.T), count)]
-    return torch.from_numpy(chosen).to(xyz.device)
+def farthest_points(xyz: np.ndarray, count: int) -> np.ndarray:
+    """[count, 3] of the [V, 3] positions, starting at the first. If there are too few, the first is repeated."""
+    return xyz[_farthest(*map(np.ascontiguousarray, xyz.T), count)]
 
 
 @njit(cache=True, nogil=True)

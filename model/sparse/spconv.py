@@ -10,6 +10,9 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from ..precision import autocast_once
+from . import tiles
+
 # spconv drops the last slab of an odd extent, which would make a scene depend on its batch.
 # This multiple keeps the extent even through seven halvings.
 EXTENT_MULTIPLE = 128
@@ -20,6 +23,7 @@ def gpu_library() -> ModuleType:
     """A CUDA build of spconv if there is one, else spconv-triton. Never spconv's faulty CPU build."""
     if find_spec("spconv") and not import_module("spconv.cppconstants").CPU_ONLY_BUILD:
         return import_module("spconv.pytorch")
+    tiles.install()
     return import_module("spconv_triton.pytorch")
 
 
@@ -30,10 +34,10 @@ class SpconvGrid:
     level: int = 0
 
     @classmethod
-    def from_coords(cls, coords: Tensor, library: ModuleType | None = None) -> Self:
+    def from_coords(cls, coords: Tensor, extent: tuple[int, ...] = (), library: ModuleType | None = None) -> Self:
         library = library or gpu_library()
-        scenes, *extent = (coords.amax(0) + 1).tolist()
-        shape = [length + -length % EXTENT_MULTIPLE for length in extent]
+        scenes, *lengths = extent or (coords.amax(0) + 1).tolist()
+        shape = [length + -length % EXTENT_MULTIPLE for length in lengths]
         empty = torch.empty(len(coords), 1, device=coords.device)
         return cls(library, library.SparseConvTensor(empty, coords.int().contiguous(), shape, scenes))
 
@@ -63,7 +67,9 @@ class SpconvGrid:
         offsets, inputs, outputs = weight.shape
         size = round(offsets ** (1 / 3))
         layer = _layer(kind, inputs, outputs, size, **options).train(torch.is_grad_enabled())
-        theirs = weight.to(features.dtype).permute(2, 0, 1).reshape(outputs, size, size, size, inputs)
+        features = autocast_once(features)
+        theirs = weight.permute(2, 0, 1).to(features.dtype, memory_format=torch.contiguous_format)
+        theirs = theirs.reshape(outputs, size, size, size, inputs)
         sparse = self.tensor.replace_feature(features.contiguous())
         return torch.func.functional_call(layer, {"weight": theirs.contiguous()}, (sparse,))
 

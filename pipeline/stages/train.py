@@ -59,9 +59,10 @@ def build_task(setup: Training, network: Segmenter, split: Split, cached: Callab
     def load(epoch: int, scenes: list[int]) -> Batch:
         seed, view = (VIEW_SEED, epoch % views) if views else (setup.seed, epoch)
         if cached:
-            return join_views([cached(view, scene) for scene in scenes])
+            tokens, targets = join_views([cached(view, scene) for scene in scenes])
+            return network.prepare(tokens), targets
         samples = [draw(split, sampler, scene, seed, view) for scene in scenes]
-        return join_voxels(samples), join_targets([scene_targets(sample) for sample in samples])
+        return network.prepare(join_voxels(samples)), join_targets([scene_targets(sample) for sample in samples])
 
     def losses(scenes: Voxels | Tokens, targets: Targets, whole: Sequence[Targets] = ()) -> dict[str, Tensor]:
         proposals = network(scenes, targets)

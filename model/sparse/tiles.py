@@ -1,0 +1,98 @@
+"""Chooses the tile sizes of spconv-triton's kernels.
+
+Left to itself, the library compiles and times up to 38 candidates for each shape of layer, which takes most of an hour.
+Here each shape gets one tile size by rule, unless a search has found a better one.
+"""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+from math import inf
+from typing import Any
+
+Tile = dict[str, int]  # block sizes, warps and stages
+
+# These vary from scan to scan. Triton would compile a kernel again whenever one is a multiple of 16.
+ROW_COUNTS = ("M", "N", "KV_N", "n_out", "s_pk", "splits", "steps")
+CHANNELS = {"BLOCK_N": "N_dim", "BLOCK_R": "R_dim", "BLOCK_K": "K_dim", "BLOCK_C": "C_dim"}  # what each block divides
+
+best: dict[str, Tile] = {}  # by shape, from searches
+_searching = False
+
+
+def install() -> None:
+    """Puts a `Kernel` in the place of each of the library's autotuners."""
+    for name in ("gemm", "pair_kernels"):
+        module = import_module(f"spconv_triton.pytorch._impl.{name}")
+        for attribute, value in list(vars(module).items()):
+            if isinstance(value, import_module("triton.runtime").Autotuner):
+                setattr(module, attribute, Kernel(value))
+
+
+@contextmanager
+def searching() -> Iterator[None]:
+    """Within this, each shape that is not yet in `best` is searched, on the first tensors that it meets."""
+    global _searching
+    _searching = True
+    try:
+        yield
+    finally:
+        _searching = False
+
+
+class Kernel:
+    def __init__(self, tuner: Any) -> None:
+        self.name, self.argument_names, self.shape_names = tuner.base_fn.__name__, tuner.arg_names, tuner.keys
+        self.function = import_module("triton").jit(tuner.base_fn, do_not_specialize=ROW_COUNTS)
+        self.candidates = [c.kwargs | {"num_warps": c.num_warps, "num_stages": c.num_stages} for c in tuner.configs]
+
+    def __getitem__(self, grid: Any) -> Callable[..., None]:
+        return partial(self.launch, grid)
+
+    def launch(self, grid: Any, *arguments: Any, **options: Any) -> None:
+        named = dict(zip(self.argument_names, arguments)) | options
+        run = partial(self.function.run, *arguments, grid=grid, **options)
+        shape = f"{self.name} {arguments[0].dtype} {[named[name] for name in self.shape_names]}"
+        if _searching and shape not in best and "IEEE" in named:
+            best[shape] = _fastest(run, [usual_tile(named), *(t for t in self.candidates if _fits(t, named))], shape)
+        run(warmup=False, **(best.get(shape) or usual_tile(named)))
+
+
+def usual_tile(named: dict[str, Any]) -> Tile:
+    def block(channels: str, most: int) -> int:
+        return min(_cover(named[channels]), most)
+
+    if "N_dim" in named:
+        sizes = {"BLOCK_M": 64, "BLOCK_N": block("N_dim", 64), "BLOCK_R": block("R_dim", 32), "GROUP_SIZE_M": 8}
+    elif "K_dim" in named:
+        sizes = {"BLOCK_P": 64, "BLOCK_K": block("K_dim", 64), "BLOCK_C": block("C_dim", 64)}
+    else:
+        sizes = {"BLOCK": 256}
+    return sizes | {"num_warps": 4, "num_stages": 2}
+
+
+def _cover(channels: int) -> int:
+    """The smallest block that holds them."""
+    return max(16, 1 << (channels - 1).bit_length())
+
+
+def _fits(tile: Tile, named: dict[str, Any]) -> bool:
+    return all(tile[block] <= _cover(named[channels]) for block, channels in CHANNELS.items() if block in tile)
+
+
+def _fastest(run: Callable[..., object], tiles: list[Tile], shape: str) -> Tile:
+    triton = import_module("triton")
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda tile: run(warmup=True, **tile), tiles))
+
+    def milliseconds(tile: Tile) -> float:
+        try:
+            return triton.testing.do_bench(partial(run, warmup=False, **tile), warmup=1, rep=5, return_mode="median")
+        except triton.OutOfResources:
+            return inf
+
+    return min(tiles, key=milliseconds)

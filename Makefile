@@ -4,7 +4,7 @@ ENVIRONMENT ?= $(or $(shell cat .venv/installed 2>/dev/null),envs/default.txt)
 CORES ?= 8
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: install ablations test lint bench
+.PHONY: install ablations test test-gpu lint bench
 
 install: .venv/installed
 
@@ -18,6 +18,9 @@ ablations: install
 
 test: lint
 	"$(BIN)/pytest" --numprocesses 2 --dist loadgroup
+
+test-gpu: install
+	"$(BIN)/python" -m tests.gpu
 
 # mypy cannot follow the editable install, so it gets the package as a folder of links.
 lint: install

@@ -61,8 +61,11 @@ def box_distances(boxes: Tensor, targets: Tensor) -> dict[str, Tensor]:
 
 
 def weighted_sum(terms: dict[str, Tensor], settings: LossSettings) -> Tensor:
-    first, *others = (getattr(settings, name) * term for name, term in terms.items())
-    return sum(others, first)
+    first, *others = terms
+    total = getattr(settings, first) * terms[first]
+    for name in others:
+        total = total.add(terms[name], alpha=getattr(settings, name))
+    return total
 
 
 def _volume(size: Tensor) -> Tensor:

@@ -25,7 +25,7 @@ class Linear(nn.Linear):
 
 
 def project(input: Tensor, *layers: Linear) -> tuple[Tensor, ...]:
-    """Each layer's [..., out] for one [..., in] input. A GPU gains from taking them in one product; the CPU does not."""
+    """Each layer's [..., out] for one [..., in] input. A GPU takes them in one product; the CPU gains nothing."""
     if input.is_cpu:
         return tuple(layer(input) for layer in layers)
     weight, bias = torch.cat([layer.weight for layer in layers]), torch.cat([layer.bias for layer in layers])

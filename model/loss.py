@@ -56,7 +56,7 @@ def loss_terms(
         per_pair["offset"] = (
             (pick(proposals.centres, pairs.query) - pick(targets.centres, pairs.instance)).abs().sum(-1)
         )
-    terms = {name: over_scenes(values, pairs.valid, settings, whole) for name, values in per_pair.items()}
+    terms = dict(zip(per_pair, over_scenes(torch.stack(list(per_pair.values())), pairs.valid, settings, whole)))
     if settings.dice and settings.sum_last_dice and not settings.sum_over_batch:
         terms["dice"] = torch.cat([terms["dice"][:-1], terms["dice"][-1:] * _scenes(whole or [targets])])
     if proposals.scores is not None:
@@ -102,8 +102,8 @@ def mask_losses(
 
 def score_errors(scores: Tensor, iou: Tensor, settings: LossSettings) -> Tensor:
     """SPFormer's Eq. 5, or QueryFormer's Eq. 11."""
-    if settings.score_error == "bce":  # Written out, since torch's own refuses a NaN before the trainer can report it.
-        return -(iou * scores.clamp(min=1e-7).log() + (1 - iou) * (1 - scores).clamp(min=1e-7).log())
+    if settings.score_error == "bce":  # Torch would refuse a NaN. It reaches the gradient, where the trainer reports it.
+        return F.binary_cross_entropy(scores.nan_to_num(0.5), iou, reduction="none")
     return (scores - iou).square() if settings.score_error == "squared" else (scores - iou).abs()
 
 
@@ -126,6 +126,6 @@ def pick(values: Tensor, index: Tensor) -> Tensor:
 
 
 def over_scenes(values: Tensor, counted: Tensor, settings: LossSettings, whole: Sequence[Targets] = ()) -> Tensor:
-    """[L, B, P] to [L], by way of each scene's mean; a scene with nothing counted gives 0."""
+    """[..., L, B, P] to [..., L], by way of each scene's mean; a scene with nothing counted gives 0."""
     means = (values * counted).sum(-1) / counted.sum(-1).clamp(min=1)
-    return means.sum(1) if settings.sum_over_batch else means.sum(1) / (_scenes(whole) or means.shape[1])
+    return means.sum(-1) if settings.sum_over_batch else means.sum(-1) / (_scenes(whole) or means.shape[-1])

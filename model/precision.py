@@ -7,13 +7,20 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .sparse import Conv, Down, Up
+
 
 class MixedPrecision:
-    """Autocast to float16, with the weights of all linear layers cast in one operation and not in two for each."""
+    """Autocast to float16, with the weights of all products cast in one operation and not in two for each."""
 
     def __init__(self, network: nn.Module) -> None:
-        layers = [module for module in network.modules() if isinstance(module, nn.Linear)]
-        self.weights = [(layer, name, weight) for layer in layers for name, weight in layer.named_parameters()]
+        layers = [module for module in network.modules() if isinstance(module, nn.Linear | Conv | Down | Up)]
+        self.weights = [
+            (layer, name, weight)
+            for layer in layers
+            for name, weight in layer.named_parameters()
+            if weight.requires_grad
+        ]
 
     @contextmanager
     def __call__(self, device: torch.device) -> Iterator[None]:

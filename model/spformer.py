@@ -82,7 +82,7 @@ class SPFormerDecoder(nn.Module):
         normed = self.norm(states)
         scores = boxes = None
         if self.score_head:
-            scores = self.score_head(normed)[..., 0].float()
+            scores = self.score_head(normed).squeeze(-1).float()
             scores = scores.sigmoid() if self.settings.score_sigmoid else scores
         if self.box_head:
             centre, size = self.box_head(normed).float().chunk(2, -1)

@@ -27,6 +27,10 @@ class Attention(nn.Module):
             projected = self.query(queries), *project(keys, self.key, self.value)
         else:
             projected = self.query(queries), self.key(keys), self.value(values)
+        return self.mix(*projected, allowed=allowed)
+
+    def mix(self, *projected: Tensor, allowed: Tensor | None) -> Tensor:
+        """The same, from queries, keys and values that are already projected."""
         q, k, v = map(self._by_head, projected)
         mixed = F.scaled_dot_product_attention(q, k, v, None if allowed is None else allowed[:, None])
         return self.out(mixed.transpose(1, 2).flatten(2))

@@ -1,29 +1,38 @@
-"""Picks the device to compute on, and checks a GPU before trusting it."""
+"""Picks the device to compute on. `python -m superseg.pipeline.device` checks a GPU and exits."""
 
-import copy
 import logging
-from collections.abc import Callable
+import sys
+from functools import cache
 
 import torch
-from torch import Tensor
-
-from superseg.model.settings import UNetSettings
-from superseg.model.sparse import Grid, make_grid
-from superseg.model.unet import UNet
 
 from .errors import InputError
-from .hardware import cpu_name, visible_gpus
+from .gpu.checks import check_gpu
+from .gpu.tuning import load_tiles
+from .hardware import USE_THE_CPU, cpu_name, visible_gpus
 
 
+@cache
 def pick_device() -> torch.device:
+    """A visible GPU is used or refused: on the CPU, its days of training would become months."""
     if not torch.cuda.is_available():
         if visible_gpus():
-            logging.warning("A GPU is visible, but this build of torch cannot use it: running on the CPU.")
+            raise InputError(f"A GPU is visible, but {_why_unusable()} {USE_THE_CPU}")
         return torch.device("cpu")
     device = torch.device("cuda")
-    check_backend(device, make_grid)
-    check_backend(device, make_grid, half=True)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # It plans anew for each shape, and ours change at every step.
+    check_gpu(device)
+    load_tiles(device)
     return device
+
+
+def _why_unusable() -> str:
+    if not torch.version.cuda:
+        return f"torch {torch.__version__} is built without CUDA. Install a CUDA build of torch."
+    return (
+        f"torch cannot use it. This build needs a driver for CUDA {torch.version.cuda}; `nvidia-smi` shows yours. "
+        "Update the driver, or install for CUDA 12 with `make install ENVIRONMENT=envs/cuda126.txt`."
+    )
 
 
 def device_name(device: torch.device) -> str:
@@ -31,27 +40,9 @@ def device_name(device: torch.device) -> str:
     return f"{torch.cuda.get_device_name(device)}, beside {host}" if device.type == "cuda" else host
 
 
-def check_backend(device: torch.device, grid_of: Callable[[Tensor], Grid], half: bool = False) -> None:
-    """Compares a tiny U-Net's output and gradients with those of the CPU kernels."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)
-        coords = torch.nonzero(torch.rand(2, 13, 12, 11) < 0.3).int()
-        features, direction = torch.randn(len(coords), 6), torch.randn(len(coords), 32)
-        network = UNet(UNetSettings(widths=(32, 64), blocks=1))
-
-    def outputs(network: UNet, device: torch.device, grid: Grid, half: bool) -> list[Tensor]:
-        with torch.autocast(device.type, torch.float16, enabled=half):
-            result = network(features.to(device), grid).float()
-        gradients = torch.autograd.grad(result, list(network.parameters()), direction.to(device))
-        return [result.detach().cpu(), torch.cat([gradient.flatten() for gradient in gradients]).cpu()]
-
-    found = outputs(copy.deepcopy(network).to(device), device, grid_of(coords.to(device)), half)
-    expected = outputs(network, torch.device("cpu"), make_grid(coords), False)
-    # Gradients get more room: a ReLU input that rounds across zero changes them by a step.
-    limits = {"output": 0.02, "gradient": 0.15} if half else {"output": 0.002, "gradient": 0.05}
-    for (name, limit), ours, reference in zip(limits.items(), found, expected):
-        if not (error := (ours - reference).norm() / reference.norm()) <= limit:
-            raise InputError(
-                f"Sparse convolution on {device} is wrong: its {name} is {error:.1%} off the CPU's. "
-                "Install another spconv build, or set CUDA_VISIBLE_DEVICES= to run on the CPU."
-            )
+if __name__ == "__main__":
+    logging.basicConfig(format="%(message)s")
+    try:
+        print(f"Computing on {device_name(pick_device())}.")
+    except InputError as error:
+        sys.exit(str(error))

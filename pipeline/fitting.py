@@ -82,7 +82,7 @@ def _save(trainer: Trainer, path: Path, seconds: float) -> None:
 def _restore(trainer: Trainer, path: Path) -> float:
     """Returns the seconds trained so far."""
     with reading(path, RuntimeError):
-        state = torch.load(path, map_location=trainer.device, weights_only=True)
+        state = torch.load(path, map_location="cpu", weights_only=True)
     trainer.step = state["step"]
     for name, part in trainer.parts().items():
         if state[name]:  # The scaler has no state on the CPU.

@@ -12,7 +12,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from .errors import InputError
 from .files import value_hash
+
+USE_THE_CPU = "To run on the CPU instead, set CUDA_VISIBLE_DEVICES to an empty value."
 
 
 def cpu_name() -> str:
@@ -28,6 +31,8 @@ def visible_gpus() -> list[str]:
     if not shutil.which("nvidia-smi"):
         return []
     query = subprocess.run(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True)
+    if "version mismatch" in query.stdout:  # The card is there, and neither nvidia-smi nor torch can see it.
+        raise InputError(f"The NVIDIA driver was updated but not loaded: restart the machine. {USE_THE_CPU}")
     return query.stdout.split() if query.returncode == 0 else []
 
 

@@ -13,7 +13,7 @@ IGNORED = {
     "superseg.model.settings",
     *(
         f"superseg.pipeline.{name}"
-        for name in ("settings", "errors", "files", "store", "runner", "sources", "hardware", "device")
+        for name in ("settings", "errors", "files", "store", "runner", "sources", "hardware", "device", "gpu.tuning")
     ),
 }
 DATA = {"report": ["report/page.html"]}

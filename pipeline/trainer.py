@@ -122,7 +122,9 @@ class Trainer:
             with self.mixed_precision(self.device) if self.half else nullcontext():
                 losses = self.task.losses(inputs, targets, whole)
             self.scaler.scale(losses["loss"]).backward()
-            totals = {name: totals[name] + value.detach() if totals else value.detach() for name, value in losses.items()}
+            totals = {
+                name: totals[name] + value.detach() if totals else value.detach() for name, value in losses.items()
+            }
         self.scaler.unscale_(self.optimizer)
         return totals
 

@@ -32,6 +32,12 @@ def one_seeded_thread():
     torch.manual_seed(0)
 
 
+@pytest.fixture
+def device():
+    """tests/gpu repeats the tests that take this, on a card."""
+    return torch.device("cpu")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("SUPERSEG_TEST_DATA")

@@ -14,10 +14,7 @@ from superseg.pipeline.predictor import Predictor
 from . import oracle
 from .oracle import ARRAYS, error
 
-GPU = pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU"))
 
-
-@pytest.mark.parametrize("device", ["cpu", GPU])
 @pytest.mark.parametrize("batch", [(0,), (1,), (0, 1)])
 def test_outputs_match_alone_or_in_a_batch(batch, device):
     network, samples = oracle.network().eval().to(device), [oracle.sample(number) for number in batch]
@@ -34,15 +31,14 @@ def test_outputs_match_alone_or_in_a_batch(batch, device):
 
 
 @pytest.mark.parametrize("number", [0, 1])
-def test_instances_match(number):
+def test_instances_match(number, device):
     sample = oracle.sample(number)
-    found = Predictor(oracle.network(), oracle.SAMPLER, InferenceSettings(top_k=20))(sample)
+    found = Predictor(oracle.network().to(device), oracle.SAMPLER, InferenceSettings(top_k=20))(sample)
     assert np.array_equal(found.labels - 1, ARRAYS[f"scene{number}/predicted_class"])
     assert np.array_equal(found.masks[:, sample.point_token], ARRAYS[f"scene{number}/predicted_mask"])
     assert error(found.confidences, ARRAYS[f"scene{number}/predicted_confidence"]) <= 1e-5
 
 
-@pytest.mark.parametrize("device", ["cpu", GPU])
 @pytest.mark.parametrize("large", [memory.LARGE, 100], ids=["stored", "recomputed"])
 def test_losses_and_gradients_match(large, device, monkeypatch):
     monkeypatch.setattr(memory, "LARGE", large)

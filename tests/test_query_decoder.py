@@ -81,7 +81,9 @@ def test_keys_are_sampled_in_training_only_and_levels_go_from_coarse_to_fine(sce
     network, seen = network_of(**SWITCHES[0]), []
     voxels, targets = batch_of(scenes[:1], network)
     for layer in network.decoder.layers:
-        layer.register_forward_pre_hook(lambda _, arguments: seen.append(tuple(arguments[3].features.shape[1:])))
+        layer.register_forward_pre_hook(
+            lambda own, given: seen.append((given[3].keys.shape[1], own.project.in_features))
+        )
     sizes = [len((voxels.coords // stride).unique(dim=0)) for stride in (16, 8, 4, 2)]
     network(voxels, targets)
     network.eval()(voxels)

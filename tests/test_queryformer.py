@@ -120,11 +120,12 @@ def test_eq_8_attention_over_clusters_equals_the_dense_masked_form(seed, keys, g
     owner = assign_clusters(torch.randn(2, keys, count), present, groups)
     own = (owner[:, None] == torch.arange(count)[:, None, None]).any(2) & valid[:, None]
     dense = attention(*inputs, own | (valid[:, None] & ~own.any(2, keepdim=True)))
-    found = attention.over_clusters(*inputs, owner, valid, present)
+    projected = attention.query(inputs[0]), attention.key(inputs[1]), attention.value(inputs[2])
+    found = attention.over_clusters(*projected, owner, valid, present)
     results = [[out, *torch.autograd.grad(out.sum(), inputs)] for out in (found, dense)]
     torch.testing.assert_close(*results, rtol=2e-3, atol=2e-3 * scale)
     with torch.no_grad():
-        found = attention.over_clusters(*inputs, owner, valid, present)
+        found = attention.over_clusters(*projected, owner, valid, present)
     torch.testing.assert_close(found, dense, rtol=2e-3, atol=2e-3 * scale)
 
 
@@ -135,7 +136,12 @@ def test_attention_over_clusters_does_not_grow_with_the_queries():
     @torch.no_grad()
     def clustered(count):
         queries, owner = torch.randn(1, count, 16), torch.arange(4000).view(1, 1, -1) % count
-        return count_flops(lambda: attention.over_clusters(queries, keys, keys, owner, valid, valid[:, :count]))
+
+        def attend():
+            projected = attention.query(queries), attention.key(keys), attention.value(keys)
+            return attention.over_clusters(*projected, owner, valid, valid[:, :count])
+
+        return count_flops(attend)
 
     assert clustered(100) < 1.03 * clustered(10)
     assert count_flops(lambda: attention(keys[:, :100], keys, keys)) > 5 * clustered(100)

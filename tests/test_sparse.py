@@ -17,10 +17,10 @@ from superseg.model.linear import Linear
 from superseg.model.res16unet import Res16UNet
 from superseg.model.settings import Res16UNetSettings, UNetSettings
 from superseg.model.sparse import BatchNorm, make_grid
-from superseg.model.sparse.spconv import gpu_library
+from superseg.model.sparse.spconv import uses_triton
 from superseg.model.unet import UNet
-from superseg.pipeline.device import check_backend, pick_device
 from superseg.pipeline.errors import InputError
+from superseg.pipeline.gpu.checks import check_backend
 
 
 @st.composite
@@ -164,18 +164,11 @@ def test_the_self_check_passes_a_right_backend_and_stops_a_wrong_one(spconv_grid
         check_backend(torch.device("cpu"), lambda coords: spconv_grid(coords[:, [0, 2, 1, 3]]))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="spconv-triton is installed only on Linux")
 def test_the_cpu_build_of_spconv_is_never_the_gpu_library(monkeypatch):
     constants = pytest.importorskip("spconv.cppconstants")
-    monkeypatch.setitem(sys.modules, "spconv_triton.pytorch", triton := object())
     for cpu_only in (True, False):
         monkeypatch.setattr(constants, "CPU_ONLY_BUILD", cpu_only)
-        assert (gpu_library.__wrapped__() is triton) == cpu_only
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_the_gpu_is_picked_and_agrees_with_the_cpu():
-    assert pick_device().type == "cuda"
+        assert uses_triton.__wrapped__() == cpu_only
 
 
 def test_a_hall_in_slabs_gives_the_same_features(monkeypatch):

@@ -20,7 +20,14 @@ from superseg.pipeline.settings import AugmentationSettings, InputSettings
 
 SMALL = {"layers": 2, "queries": 5, "width": 16, "heads": 2, "hidden": 16}
 COARSE = InputSettings(voxel_size=0.2)
-TARGETS = Targets(torch.arange(18).view(2, 9) % 3 - 1, torch.tensor([[0, 1]] * 2), torch.rand(2, 2, 6), None, torch.ones(2, 2).bool(), (2, 2))
+TARGETS = Targets(
+    torch.arange(18).view(2, 9) % 3 - 1,
+    torch.tensor([[0, 1]] * 2),
+    torch.rand(2, 2, 6),
+    None,
+    torch.ones(2, 2).bool(),
+    (2, 2),
+)
 
 
 def decoder(**changes):

@@ -55,11 +55,10 @@ def test_the_rate_falls_once_an_epoch(split):
     assert rates == pytest.approx([1e-2 * (1 - epoch / 4) ** 0.9 for epoch in (0, 1, 1, 2, 2)])
 
 
-@pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
 def test_the_loss_falls(device, split):
-    trainer = Trainer(task_of(split, epochs=30), torch.device(device))
+    trainer = Trainer(task_of(split, epochs=30), device)
     losses = [step["loss"].item() for step in trainer.train(map(trainer.order, range(trainer.steps)))]
-    assert sum(losses[-5:]) < 0.7 * sum(losses[:5]) and trainer.half == (device == "cuda")
+    assert sum(losses[-5:]) < 0.7 * sum(losses[:5]) and trainer.half == (device.type == "cuda")
 
 
 @pytest.mark.parametrize("decay", ["polynomial", "one_cycle"])

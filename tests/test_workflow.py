@@ -217,14 +217,10 @@ def test_snakemake_cannot_overwrite_or_delete_a_training(copy):
     assert weights() == before and (copy.folder / "results/demo/models/spformer/model.safetensors").exists()
 
 
-@shares_the_run
-def test_four_devices_take_four_trainings_at_once(copy):
-    copy.own_table(*({"training.epochs": 150, "decoder.layers": layers} for layers in (1, 2, 3, 4, 5)))
-    copy.run("mine", gpus="0,1,2,3")
-    trainings = [record for record in copy.records("train") if record["machine"]["gpu"]]
-    assert len(trainings) == 5 and most_at_once(trainings) == 4
-    for gpu in "0123":
-        assert most_at_once([record for record in copy.records() if record["machine"]["gpu"] == gpu]) == 1
+def test_an_unusable_card_stops_the_run_before_any_work(tmp_path):
+    output = Project(tmp_path).run("spformer", gpus="GPU-that-is-not-there", succeeds=False)
+    assert "A GPU is visible, but" in output and "CUDA_VISIBLE_DEVICES" in output and "Traceback" not in output
+    assert not list(tmp_path.glob("results/store/*/*/record.json"))
 
 
 def test_a_typo_stops_the_run_before_any_work(tmp_path):

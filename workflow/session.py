@@ -14,6 +14,12 @@ from .config import Config
 LAST_SYNC_SECONDS = 300
 
 
+def check_device() -> None:
+    """Before hours of downloads. It has a process of its own, so that Snakemake holds neither torch nor the card."""
+    if subprocess.run([sys.executable, "-m", "superseg.pipeline.device"], stdout=sys.stderr).returncode:
+        raise InputError("No job was started.")
+
+
 class Session:
     def __init__(self, results: Path, config: Config) -> None:
         self.results, self.config = results, config

@@ -26,7 +26,7 @@ class ClusterAttention(Attention):
     def over_clusters(
         self, queries: Tensor, keys: Tensor, values: Tensor, owner: Tensor, valid: Tensor, present: Tensor
     ) -> Tensor:
-        """Queries [B, Q, D] read the `valid` [B, K] keys and values [B, K, D] that they own [B, G, K].
+        """Projected queries [B, Q, D] read the `valid` [B, K] keys and values [B, K, D] that they own [B, G, K].
 
         A `present` [B, Q] query that owns nothing reads everything. Inference takes one score for
         each key and head, where masked attention takes Q. Training reads only a sample of the keys,
@@ -35,9 +35,8 @@ class ClusterAttention(Attention):
         scenes, count, _ = queries.shape
         if torch.is_grad_enabled():
             owned = valid.new_zeros(scenes, count, keys.shape[1]).scatter_(1, owner, valid[:, None].expand_as(owner))
-            return self(queries, keys, values, or_everywhere(owned, valid))
-        q, k = (x.unflatten(-1, (self.heads, -1)) for x in (self.query(queries), self.key(keys)))
-        del keys  # In a hall, each such array is half a gigabyte.
+            return self.mix(queries, keys, values, allowed=or_everywhere(owned, valid))
+        q, k, v = (x.unflatten(-1, (self.heads, -1)) for x in (queries, keys, values))
         # Padding belongs to one spare slot after all the queries.
         slots = scenes * count + 1
         slot = owner + count * torch.arange(scenes, device=owner.device)[:, None, None]
@@ -45,12 +44,9 @@ class ClusterAttention(Attention):
         weights = _softmax_by_slot(_own_scores(q, k, slot), slot.flatten(), slots).view(*slot.shape, self.heads, 1)
 
         empty = (slot.flatten().bincount(minlength=slots)[:-1] == 0).view(scenes, count) & present
-        if not (most := int(empty.sum(1).max())):
-            del k  # It is as large as the values that come next.
-        v = self.value(values).unflatten(-1, (self.heads, -1))
         mixed = _sum_by_slot((weights * v[:, None]).flatten(0, 2).flatten(1), slot.flatten(), slots)
         mixed = mixed[:-1].view(q.shape).to(q.dtype)
-        if most:
+        if most := int(empty.sum(1).max()):
             index = empty.byte().argsort(dim=1, descending=True, stable=True)[:, :most, None, None]
             index = index.expand(-1, -1, *q.shape[2:])
             some, k, v = (x.transpose(1, 2) for x in (q.gather(1, index), k, v))
@@ -61,9 +57,9 @@ class ClusterAttention(Attention):
 
 def _own_scores(q: Tensor, k: Tensor, slot: Tensor) -> Tensor:
     """Each key [B, K, H, d] against the query [B, Q, H, d] in its slot [B, G, K], as [B * G * K, H]."""
-    padded = F.pad(q.flatten(0, 1) * q.shape[-1] ** -0.5, (0, 0, 0, 0, 0, 1))
+    padded = F.pad(q.flatten(0, 1).float() * q.shape[-1] ** -0.5, (0, 0, 0, 0, 0, 1))
     owners = padded.index_select(0, slot.flatten()).unflatten(0, slot.shape)
-    return owners.mul_(k[:, None]).sum(-1).flatten(0, 2).float()
+    return owners.mul_(k[:, None]).sum(-1).flatten(0, 2)
 
 
 def _softmax_by_slot(scores: Tensor, slot: Tensor, slots: int) -> Tensor:

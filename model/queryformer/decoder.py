@@ -1,7 +1,8 @@
 """Mask3D's decoder, which three switches turn into QueryFormer's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import torch
@@ -97,38 +98,44 @@ class QueryDecoder(nn.Module):
         self, scene: Pyramid, queries: Tensor, anchors: Tensor, groups: Groups, encode: Callable[[Tensor], Tensor]
     ) -> tuple[Tensor, Tensor]:
         """Reads the levels from coarse to fine, in passes that share weights: [L, B, Q, D] states, and anchors."""
-        settings, outputs = self.settings, [(queries, anchors)]
-        readers = [self._reader(level, limit) for level, limit in zip(scene.levels, settings.sampled_keys)]
-        position = None
-        for _ in range(settings.cluster_passes if settings.cluster_layer else settings.passes):
-            for layer, read in zip(self.layers, readers):
+        outputs, position = [(queries, anchors)], None
+        for levels in self._keys(scene):
+            for layer, keys in zip(self.layers, levels):
                 mask_queries, anchors = self.heads.guide(queries, anchors)
-                if position is None or settings.qim:  # Otherwise the anchors never move.
+                if position is None or self.settings.qim:  # Otherwise the anchors never move.
                     position = self.position(encode(anchors))
-                queries = layer(queries, position, mask_queries, read(), groups)
+                queries = layer(queries, position, mask_queries, keys, groups)
                 outputs.append((queries, anchors))
         return _stacked(outputs)
 
-    def _reader(self, level: Level, limit: int) -> Callable[[], Keys]:
-        """Gives a level's keys: all of them, or in training a new random sample of at most `limit` each time."""
-        encode, (scenes, voxels) = self.fourier.within(level.xyz, level.valid), level.valid.shape
-        starts = torch.arange(0, scenes * voxels, voxels, device=level.valid.device)[:, None]
-
-        def keys(level: Level) -> Keys:
+    def _keys(self, scene: Pyramid) -> Iterator[tuple[Keys, ...]]:
+        """Each pass's keys at each level: all its voxels, or in training a new random sample of a large level."""
+        settings = self.settings
+        passes = range(settings.cluster_passes if settings.cluster_layer else settings.passes)
+        limits = dict(enumerate(settings.sampled_keys)) if self.training else {}
+        noise: dict[int, list[Tensor]] = {
+            n: [] for n, limit in limits.items() if scene.levels[n].valid.shape[1] > limit
+        }
+        for _, number in product(passes, noise):
+            noise[number].append(torch.rand_like(scene.levels[number].xyz[..., 0]))
+        by_level: list[Iterable[Keys]] = []
+        for number, (layer, level) in enumerate(zip(self.layers, scene.levels)):
+            encode = self.fourier.within(level.xyz, level.valid)
+            if sampled := number in noise:
+                level = _sample(level, torch.stack(noise[number]), limits[number])
             with torch.no_grad():
                 mask_features = self.mask_features(level.token_features)
-            return Keys(level.features, encode(level.xyz), mask_features, level.valid)
+            parts = *layer.embed(level.features, encode(level.xyz)), mask_features, level.valid
+            by_level.append(map(Keys, *(part.unbind() for part in parts)) if sampled else [Keys(*parts)] * len(passes))
+        return zip(*by_level)
 
-        def sampled() -> Keys:
-            index = (torch.rand_like(level.xyz[..., 0]) + level.valid).topk(limit, sorted=False).indices
-            rows = (index + starts).flatten()
-            parts = (part.flatten(0, 1).index_select(0, rows) for part in vars(level).values())
-            return keys(Level(*(part.unflatten(0, index.shape) for part in parts)))
 
-        if self.training and voxels > limit:
-            return sampled
-        everything = keys(level)
-        return lambda: everything
+def _sample(level: Level, noise: Tensor, count: int) -> Level:
+    """For each pass's [passes, B, K] uniform noise, `count` of each scene's voxels: [passes, B, count, ...]."""
+    scenes, voxels = level.valid.shape
+    index = (noise + level.valid).topk(count, sorted=False).indices
+    rows = (index + torch.arange(0, scenes * voxels, voxels, device=index.device)[:, None]).flatten()
+    return Level(*(part.flatten(0, 1).index_select(0, rows).unflatten(0, index.shape) for part in vars(level).values()))
 
 
 def _stacked(outputs: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:

@@ -34,7 +34,7 @@ class Heads(nn.Module):
             self.mask(normed).float(),
             mask_features.float(),
             valid,
-            scores=self.iou(normed.detach())[..., 0].float().sigmoid() if self.iou else None,
+            scores=self.iou(normed.detach()).squeeze(-1).float().sigmoid() if self.iou else None,
             anchors=anchors,
             centres=self._shift(normed, anchors) if self.offset else None,
             embeddings=embeddings.float(),

@@ -13,10 +13,10 @@ from .clusters import ClusterAttention, assign_clusters
 
 
 class Keys(NamedTuple):
-    """The voxels that one layer reads."""
+    """The voxels that one layer reads, projected for its attention."""
 
-    features: Tensor  # [B, K, C]
-    position: Tensor  # [B, K, D]
+    keys: Tensor  # [B, K, D]
+    values: Tensor  # [B, K, D]
     mask_features: Tensor  # [B, K, D]
     valid: Tensor  # [B, K]
 
@@ -50,16 +50,20 @@ class DecoderLayer(_Layer):
         self.self_attention = Attention(settings.width, settings.heads)
         _xavier(self.self_attention.out)
 
+    def embed(self, features: Tensor, position: Tensor) -> tuple[Tensor, Tensor]:
+        """Keys and values [..., D], from voxels' features [..., C] and positions [..., D]. No query is needed yet."""
+        values = self.project(features)
+        return self.cross_attention.key(values + position), self.cross_attention.value(values)
+
     def forward(self, queries: Tensor, position: Tensor, mask_queries: Tensor, keys: Keys, groups: Groups) -> Tensor:
         """Refines queries [B, Q, D]; `mask_queries` [B, Q, D] decide which keys each one reads."""
-        values, placed = self.project(keys.features), queries + position
+        projected = self.cross_attention.query(queries + position), keys.keys, keys.values
         if self.clustered:
             owner = assign_clusters(keys.mask_features @ mask_queries.mT, groups.present, groups.sizes)
-            attend = self.cross_attention.over_clusters
-            read = attend(placed, values + keys.position, values, owner, keys.valid, groups.present)
+            read = self.cross_attention.over_clusters(*projected, owner, keys.valid, groups.present)
         else:
             allowed = foreground(mask_queries @ keys.mask_features.mT, keys.valid)
-            read = self.cross_attention(placed, values + keys.position, values, allowed)
+            read = self.cross_attention.mix(*projected, allowed=allowed)
         queries = self.cross_norm(queries + read)
         placed = queries + position
         return self.finish(queries, self.self_attention(placed, placed, queries, groups.visible))
@@ -78,7 +82,7 @@ class CorrelationAttention(nn.Module):
         query, key = project(seeds, self.query, self.key)
         rows = (self.project_row(query @ key.mT / seeds.shape[-1] ** 0.5) + position)[:, None]  # Eq. 3
         query, key = project(rows, self.row_query, self.row_key)
-        return self.out(F.scaled_dot_product_attention(query, key, rows)[:, 0])  # Eq. 4
+        return self.out(F.scaled_dot_product_attention(query, key, rows).squeeze(1))  # Eq. 4
 
 
 class AggregationLayer(_Layer):

@@ -1,5 +1,6 @@
 """The GPU backend: an adapter to the spconv API."""
 
+import logging
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -10,7 +11,6 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from ..precision import autocast_once
 from . import tiles
 
 # spconv drops the last slab of an odd extent, which would make a scene depend on its batch.
@@ -19,12 +19,25 @@ EXTENT_MULTIPLE = 128
 
 
 @cache
+def uses_triton() -> bool:
+    """A CUDA build of spconv is used if there is one, and else spconv-triton. Never spconv's faulty CPU build."""
+    return not find_spec("spconv") or import_module("spconv.cppconstants").CPU_ONLY_BUILD
+
+
+@cache
 def gpu_library() -> ModuleType:
-    """A CUDA build of spconv if there is one, else spconv-triton. Never spconv's faulty CPU build."""
-    if find_spec("spconv") and not import_module("spconv.cppconstants").CPU_ONLY_BUILD:
+    logging.getLogger("torch.fx._symbolic_trace").setLevel(logging.ERROR)  # Both libraries set off a notice there.
+    if not uses_triton():
         return import_module("spconv.pytorch")
     tiles.install()
     return import_module("spconv_triton.pytorch")
+
+
+def library_versions() -> dict[str, str]:
+    return {
+        name: import_module(name).__version__
+        for name in (("spconv_triton", "triton") if uses_triton() else ("spconv",))
+    }
 
 
 @dataclass
@@ -47,7 +60,7 @@ class SpconvGrid:
 
     def convolve(self, features: Tensor, weight: Tensor) -> Tensor:
         if len(weight) == 1:  # spconv would read this kernel's memory transposed.
-            return features @ weight[0]
+            return features @ weight.squeeze(0)
         # Rules made without gradients lack the backward half, so they are kept apart.
         key = f"same_{self.level}_{len(weight)}_{torch.is_grad_enabled()}"
         out = self._apply(self.library.SubMConv3d, features, weight, indice_key=key)
@@ -66,16 +79,18 @@ class SpconvGrid:
     def _apply(self, kind: type, features: Tensor, weight: Tensor, **options: Any) -> Any:
         offsets, inputs, outputs = weight.shape
         size = round(offsets ** (1 / 3))
-        layer = _layer(kind, inputs, outputs, size, **options).train(torch.is_grad_enabled())
-        features = autocast_once(features)
-        theirs = weight.permute(2, 0, 1).to(features.dtype, memory_format=torch.contiguous_format)
-        theirs = theirs.reshape(outputs, size, size, size, inputs)
-        sparse = self.tensor.replace_feature(features.contiguous())
-        return torch.func.functional_call(layer, {"weight": theirs.contiguous()}, (sparse,))
+        layer = _layer(kind, inputs, outputs, size, torch.is_grad_enabled(), **options)
+        dtype = torch.float16 if torch.is_autocast_enabled() else features.dtype
+        theirs = weight.to(dtype).permute(2, 0, 1).contiguous().view(outputs, size, size, size, inputs)
+        vars(layer)["weight"] = theirs  # This hides its parameter, in less time than `functional_call` takes.
+        try:
+            return layer.forward(self.tensor.replace_feature(features.to(dtype).contiguous()))
+        finally:
+            del vars(layer)["weight"]
 
 
 @cache
-def _layer(kind: type, inputs: int, outputs: int, size: int, **options: Any) -> nn.Module:
+def _layer(kind: type, inputs: int, outputs: int, size: int, training: bool, **options: Any) -> nn.Module:
     """A layer without storage: each call lends it our weight."""
     with torch.device("meta"):
-        return kind(inputs, outputs, size, bias=False, **options)
+        return kind(inputs, outputs, size, bias=False, **options).train(training)

@@ -5,7 +5,7 @@ Here each shape gets one tile size by rule, unless a search has found a better o
 """
 
 import logging
-import os
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,11 +14,15 @@ from importlib import import_module
 from math import inf
 from typing import Any
 
+import torch
+
 Tile = dict[str, int]  # block sizes, warps and stages
 
 # These vary from scan to scan. Triton would compile a kernel again whenever one is a multiple of 16.
 ROW_COUNTS = ("M", "N", "KV_N", "n_out", "s_pk", "splits", "steps")
 CHANNELS = {"BLOCK_N": "N_dim", "BLOCK_R": "R_dim", "BLOCK_K": "K_dim", "BLOCK_C": "C_dim"}  # what each block divides
+COMPILING_SECONDS = 0.15  # A launch that takes longer than this has compiled its kernel.
+REPORT_SECONDS = 10
 
 best: dict[str, Tile] = {}  # by shape, from searches
 _searching = False
@@ -57,9 +61,31 @@ class Kernel:
         named = dict(zip(self.argument_names, arguments)) | options
         run = partial(self.function.run, *arguments, grid=grid, **options)
         shape = f"{self.name} {arguments[0].dtype} {[named[name] for name in self.shape_names]}"
-        if _searching and shape not in best and "IEEE" in named:
-            best[shape] = _fastest(run, [usual_tile(named), *(t for t in self.candidates if _fits(t, named))], shape)
+        if _searching and shape not in best and "kv" in named:  # Only the products take time.
+            candidates = [usual_tile(named), *(tile for tile in self.candidates if _fits(tile, named))]
+            logging.warning(f"Searching {len(candidates)} tile sizes for shape {len(best) + 1}: {shape}")
+            best[shape] = _fastest(run, candidates)
+        began = time.monotonic()
         run(warmup=False, **(best.get(shape) or usual_tile(named)))
+        if time.monotonic() - began > COMPILING_SECONDS:
+            _progress.add()
+
+
+class Progress:
+    """Says why nothing else is happening."""
+
+    compiled, reported = 0, -inf
+
+    def add(self) -> None:
+        self.compiled += 1
+        if time.monotonic() - self.reported > REPORT_SECONDS:
+            logging.warning(
+                f"Compiling GPU kernels: {self.compiled} so far. They are kept, so later runs start quickly."
+            )
+            self.reported = time.monotonic()
+
+
+_progress = Progress()
 
 
 def usual_tile(named: dict[str, Any]) -> Tile:
@@ -84,9 +110,9 @@ def _fits(tile: Tile, named: dict[str, Any]) -> bool:
     return all(tile[block] <= _cover(named[channels]) for block, channels in CHANNELS.items() if block in tile)
 
 
-def _fastest(run: Callable[..., object], tiles: list[Tile], shape: str) -> Tile:
+def _fastest(run: Callable[..., object], tiles: list[Tile]) -> Tile:
     triton = import_module("triton")
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         list(pool.map(lambda tile: run(warmup=True, **tile), tiles))
 
     def milliseconds(tile: Tile) -> float:

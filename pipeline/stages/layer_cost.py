@@ -2,7 +2,6 @@
 
 import weakref
 from collections.abc import Callable
-from functools import partial
 from math import inf, prod
 from typing import Any
 
@@ -29,8 +28,12 @@ def run(work: Work, decoder: QueryFormerSettings, inputs: int, keys: int, machin
     with device:
         layer, queries = DecoderLayer(decoder, inputs).eval(), torch.randn(3, 1, decoder.queries, decoder.width)
         position, mask_features = torch.randn(2, 1, keys, decoder.width)
-        level = Keys(torch.randn(1, keys, inputs), position, mask_features, torch.ones(1, keys).bool())
-        forward = partial(layer, *queries, level, Groups([decoder.queries], torch.ones(1, decoder.queries).bool()))
+        features, valid = torch.randn(1, keys, inputs), torch.ones(1, keys).bool()
+        groups = Groups([decoder.queries], torch.ones(1, decoder.queries).bool())
+
+    def forward() -> torch.Tensor:
+        return layer(*queries, Keys(*layer.embed(features, position), mask_features, valid), groups)
+
     seconds = Timer("forward()", globals={"forward": forward}, num_threads=threads).blocked_autorange(min_run_time=1)
     for module in layer.modules():
         if isinstance(module, Linear):  # The counters see only torch's own operations.

@@ -7,12 +7,12 @@ from snakemake.utils import available_cpu_count
 
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.hardware import visible_gpus
-from superseg.pipeline.store import DONE, LOG
+from superseg.pipeline.store import DEVICE_STAGES, DONE, LOG
 from superseg.workflow.config import hide_secrets
 from superseg.workflow.plan import RESULTS, STORE, Plan
 from superseg.workflow.publishing import as_json
 from superseg.workflow.scheduling import LOCAL_STAGES, STAGES, Machine
-from superseg.workflow.session import Session
+from superseg.workflow.session import Session, check_device
 
 
 def or_stop(action, *arguments):
@@ -24,11 +24,12 @@ def or_stop(action, *arguments):
         os._exit(1)
 
 
+gpus = or_stop(visible_gpus)
 plan = or_stop(Plan, config)
 or_stop(plan.check_code_change)
 hide_secrets(config)  # `--report` shows the configuration.
 
-machine = Machine(available_cpu_count(), len(visible_gpus()), plan.preset)
+machine = Machine(available_cpu_count(), len(gpus), plan.preset)
 for resource, limit in machine.limits.items():
     if resource not in workflow.global_resources:
         workflow.register_resource(resource, limit)
@@ -53,7 +54,14 @@ def targets():
     return [name for name in workflow.dag_settings.targets if name != "all"] or ["all_ablations"]
 
 
+def needs_a_local_gpu():
+    stages = {job.rule.name for job in workflow.dag.needrun_jobs()}
+    return gpus and workflow.local_exec and not stages.isdisjoint(DEVICE_STAGES)
+
+
 onstart:
+    if needs_a_local_gpu():
+        or_stop(check_device)
     if targets() != ["tables_so_far"]:
         or_stop(session.start)
 

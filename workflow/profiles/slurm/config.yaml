@@ -11,7 +11,7 @@ set-threads: {trial: 4, pretrain: 4, train: 4, encode: 4, predict: 4, pictures: 
 set-resources:
   pretrain: {gpu: 1, mem_mb: 32000, runtime: 2880}
   train: {gpu: 1, mem_mb: 32000, runtime: 2880}
-  trial: {gpu: 1, mem_mb: 32000, runtime: 60}
+  trial: {gpu: 1, mem_mb: 32000, runtime: 240}  # The first one of a long training also searches for tile sizes.
   encode: {gpu: 1, mem_mb: 32000}
   predict: {gpu: 1}
   timing: {gpu: 1, slurm_extra: "'--exclusive'"}

@@ -1,12 +1,10 @@
-"""All three models on each device: they agree with the CPU, learn, and resume."""
+"""All three models learn, and resume."""
 
-import copy
 import os
 import signal
 from dataclasses import replace
 
 import pytest
-import torch
 
 from superseg.pipeline.datasets.scannet_layout import CLASSES
 from superseg.pipeline.errors import InputError
@@ -19,7 +17,6 @@ from superseg.workflow.recipes import Recipes
 
 from .cases import work_in
 
-needs_a_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 SMALL = {
     "input.voxel_size": 0.2,
     "backbone": {"widths": [32, 32], "down_widths": [32] * 4, "up_widths": [32] * 4, "down_blocks": [1] * 4},
@@ -28,24 +25,13 @@ SMALL = {
 }
 
 
-def task_of(name, split):
+def task_of(name, split, **overrides):
     family, changes = MODELS[name]
-    recipe = Recipes(Preset(), SMALL).resolve(family, "scannet", changes, name).ours
+    recipe = Recipes(Preset(), SMALL | overrides).resolve(family, "scannet", changes, name).ours
     setup = Training.of(recipe, list(CLASSES))
     return build_task(setup, setup.network(), split, None)
 
 
-@needs_a_gpu
-@pytest.mark.parametrize("name", MODELS)
-@torch.no_grad()
-def test_the_backbone_agrees_with_the_cpus(name, split):
-    task = task_of(name, split)
-    backbone, (voxels, _) = task.network.backbone.eval(), task.load(0, [0, 1])
-    on_gpu = copy.deepcopy(backbone).cuda().encode(voxels.to("cuda"))
-    torch.testing.assert_close(on_gpu.features.cpu(), backbone.encode(voxels).features, rtol=1e-2, atol=1e-3)
-
-
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_a_gpu)])
 @pytest.mark.parametrize("name", MODELS)
 def test_it_learns_across_a_stop(name, device, split, tmp_path):
     task, work = task_of(name, split), work_in(tmp_path)
@@ -56,8 +42,8 @@ def test_it_learns_across_a_stop(name, device, split, tmp_path):
         return task.load(epoch, scenes)
 
     with pytest.raises(InputError, match="Stopped at step"):
-        fit(replace(task, load=load_and_stop), torch.device(device), work)
-    fit(task_of(name, split), torch.device(device), work)
+        fit(replace(task, load=load_and_stop), device, work)
+    fit(task_of(name, split), device, work)
     curve = read_curve(work.folder)
     assert [point["step"] for point in curve] == sorted({point["step"] for point in curve})
-    assert curve[-1]["loss"] < 0.85 * curve[0]["loss"] and work.facts["mixed_precision"] == (device == "cuda")
+    assert curve[-1]["loss"] < 0.85 * curve[0]["loss"] and work.facts["mixed_precision"] == (device.type == "cuda")

@@ -1,0 +1,1 @@
+"""Checking a GPU before it is trusted, and tuning its kernels."""

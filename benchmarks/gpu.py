@@ -1,4 +1,7 @@
-"""`python -m benchmarks.gpu`: the GPU tests, then the GPU benchmarks. It needs neither Snakemake nor MLflow."""
+"""`python -m benchmarks.gpu`: the GPU tests, then the GPU benchmarks. It needs neither Snakemake nor MLflow.
+
+`python -m benchmarks.gpu MODEL…` runs only those models' benchmarks.
+"""
 
 import subprocess
 import sys
@@ -10,6 +13,7 @@ from pathlib import Path
 import torch
 from torch.utils.data import DataLoader
 
+from superseg.model.sparse.spconv import library_versions
 from superseg.pipeline.device import device_name, pick_device
 from superseg.pipeline.files import write_json
 from superseg.pipeline.mesh import read_mesh
@@ -21,46 +25,51 @@ from superseg.pipeline.stages.train import build_task
 from superseg.pipeline.superpoints import mesh_superpoints
 from superseg.pipeline.trainer import Trainer
 from superseg.workflow.plan import MODELS
+from superseg.workflow.scheduling import LOADER_THREADS
 
-from .inputs import SIZES, Scan, generated
+from .inputs import SIZES, Scan, scans
 from .models import Ours
-from .peers import RELEASED, Skipped, released_dataset, released_model
+from .peers import RELEASED, Skipped, released_config, released_dataset, released_model, write_for_release
 from .timing import Measurement, race, seconds
 
-TESTS = ("oracle", "sparse", "trainer", "gpu")
-BATCH, WORKERS = 4, 8
+WARM_STEPS, STEPS = 20, 40
 
 
-def per_scan(steps: Iterator[object], count: int) -> float:
-    """Loader included, after a third as many steps to warm up."""
-    list(islice(steps, count // 3))
-    return seconds(lambda: list(islice(steps, count)), WORKERS) / count / BATCH
+def per_scan(steps: Iterator[int]) -> float:
+    """Seconds, loader included. Each step yields its number of scans."""
+    counts = list[int]()
+    seconds(lambda: list(islice(steps, WARM_STEPS)), LOADER_THREADS)
+    return seconds(lambda: counts.extend(islice(steps, STEPS)), LOADER_THREADS) / sum(counts)
 
 
-def our_steps(name: str, scan: Scan, device: torch.device) -> Iterator[object]:
+def our_steps(name: str, scan: Scan, device: torch.device) -> Iterator[int]:
     ours, split = Ours(name, scan.scene), Split([scan.parquet.parent] * 1201)  # too many to be kept in memory
     trainer = Trainer(build_task(ours.setup, ours.network, split, None), device)
-    return trainer.train((0, trainer.order(step)[1][:BATCH]) for step in range(trainer.steps))
+    for _ in trainer.train(map(trainer.order, range(trainer.steps))):
+        yield trainer.order.batch_size
 
 
-def released_steps(scan: Scan, device: torch.device) -> Iterator[object]:
+def released_steps(scan: Scan, device: torch.device) -> Iterator[int]:
+    write_for_release(scan)
     model, dataset = released_model(training=True).to(device), released_dataset(scan, "train")
-    optimizer = torch.optim.AdamW(model.parameters(), 1e-4, weight_decay=0.05)
-    for batch in DataLoader(dataset, BATCH, sampler=repeat(0), num_workers=WORKERS, collate_fn=dataset.collate_fn):
+    optimizer, loader = torch.optim.AdamW(model.parameters(), 1e-4, weight_decay=0.05), released_config()["dataloader"]
+    for batch in DataLoader(
+        dataset, sampler=repeat(0), collate_fn=dataset.collate_fn, pin_memory=True, **loader["train"]
+    ):
         optimizer.zero_grad()
         model(batch, "loss")[0].backward()
-        yield optimizer.step()
+        optimizer.step()
+        yield len(batch["scan_ids"])
 
 
-def measure(name: str, scan: Scan, device: torch.device, steps: int) -> Iterator[Measurement]:
-    title, peer = f"{scan.title}, on {device_name(device)}", None
-    torch.set_num_threads(WORKERS)
+def measure(name: str, scan: Scan, device: torch.device) -> Iterator[Measurement]:
     try:
-        peer = per_scan(released_steps(scan, device), steps) if name == "spformer" else None
+        peer = per_scan(released_steps(scan, device)) if name == "spformer" else None
     except Skipped as reason:
         print(f"Skipping the peer, whose target is then unmet: {reason}.")
+        peer = None
     yield Measurement(
-        f"train_scan_{name}", title, per_scan(our_steps(name, scan, device), steps), peer and RELEASED, peer
+        f"train_scan_{name}", scan.title, per_scan(our_steps(name, scan, device)), peer and RELEASED, peer
     )
 
     ours, mesh = Ours(name, scan.scene), read_mesh(scan.mesh)
@@ -69,20 +78,23 @@ def measure(name: str, scan: Scan, device: torch.device, steps: int) -> Iterator
     def segment() -> object:
         return predictor(ours.sampler(Scene(mesh.xyz, mesh.rgb, mesh_superpoints(mesh, MeshSuperpointSettings()))))
 
-    yield Measurement(f"mesh_to_instances_{name}", title, *race(segment))
+    yield Measurement(f"mesh_to_instances_{name}", scan.title, *race(segment))
 
 
-def main() -> int:
+def main(names: list[str]) -> int:
     if (device := pick_device()).type != "cuda":
         sys.exit("torch sees no GPU.")
-    failed = subprocess.run([sys.executable, "-m", "pytest", *(f"tests/test_{name}.py" for name in TESTS)]).returncode
+    failed = 0 if names else subprocess.run([sys.executable, "-m", "tests.gpu"]).returncode
+    torch.set_num_threads(LOADER_THREADS)
+    machine, results = {"device": device_name(device), "libraries": library_versions()}, []
     with tempfile.TemporaryDirectory() as scratch:
-        scan = generated(Path(scratch), SIZES[0])
-        results = [result._asdict() for name in MODELS for result in measure(name, scan, device, steps=60)]
-    print(*results, sep="\n")
+        for scan in scans(Path(scratch), SIZES[:1]):
+            for result in (result for name in names or MODELS for result in measure(name, scan, device)):
+                results.append(result._asdict() | machine)
+                print(result, flush=True)
     write_json(Path("results/gpu_benchmarks.json"), results)
     return failed
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

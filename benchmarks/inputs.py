@@ -43,7 +43,7 @@ class Scan:
         return read_scene(self.parquet)
 
 
-def scans(scratch: Path) -> Iterator[Scan]:
+def scans(scratch: Path, sizes: tuple[int, ...] = SIZES) -> Iterator[Scan]:
     if scan_files(REAL / "scannet", NAME)[0].exists():
         (root := scratch / "real").mkdir()
         shutil.copyfile(REAL / "scannet" / LABEL_MAP, root / LABEL_MAP)
@@ -53,7 +53,7 @@ def scans(scratch: Path) -> Iterator[Scan]:
         yield Scan(NAME, root)
     else:
         print(f"Skipping {NAME}: point SUPERSEG_TEST_DATA at a folder that holds scannet/scans/{NAME}.")
-    yield from (generated(scratch, vertices) for vertices in SIZES)
+    yield from (generated(scratch, vertices) for vertices in sizes)
 
 
 def generated(scratch: Path, vertices: int) -> Scan:

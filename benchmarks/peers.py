@@ -19,12 +19,14 @@ import numpy as np
 import torch
 import yaml
 
+from superseg.model.sparse.spconv import gpu_library, uses_triton
 from superseg.pipeline.datasets.rooms import IDS
-from superseg.pipeline.datasets.scannet_layout import LABEL_MAP
+from superseg.pipeline.datasets.scannet_layout import CLASSES, LABEL_MAP
 
 from .inputs import NAME, Scan
 
 RELEASED = "released SPFormer"
+SPCONV_PARTS = ("", ".pytorch", ".pytorch.modules")
 quiet = partial(contextlib.redirect_stdout, io.StringIO())
 
 
@@ -46,6 +48,9 @@ def released(module: str) -> Any:
     if not torch.cuda.is_available():
         torch.Tensor.cuda = lambda tensor, *_, **__: tensor
         import_module("spconv.pytorch.ops").get_current_stream = lambda: 0
+    elif uses_triton():  # Both sides get the same convolution library, with the same tile sizes.
+        gpu_library()
+        sys.modules.update({f"spconv{part}": import_module(f"spconv_triton{part}") for part in SPCONV_PARTS})
     return import_module(f"spformer.{module}")
 
 
@@ -68,15 +73,28 @@ def released_preparation(scan: Scan) -> Callable[[], Path]:
     def run() -> Path:
         with quiet():
             prepare_one(str(scan.mesh))
-        return scan.mesh.with_name(f"{NAME}_inst_nostuff.pth")
+        return _prepared(scan)
 
     return run
+
+
+def write_for_release(scan: Scan) -> None:
+    """Our prepared scene in its format, for a machine that lacks what its own preparation needs."""
+    scene = scan.scene
+    instance, classes = scene.objects(list(CLASSES))
+    label = np.append(classes + 2, -100)[instance]  # Wall and floor come first.
+    arrays = scene.xyz - scene.xyz.mean(0), np.float32(scene.rgb / 127.5 - 1), scene.superpoint.astype(np.int64)
+    torch.save((*arrays, label, np.where(instance < 0, -100, instance)), _prepared(scan))
+
+
+def _prepared(scan: Scan) -> Path:
+    return scan.mesh.with_name(f"{NAME}_inst_nostuff.pth")
 
 
 @cache
 def released_dataset(scan: Scan, split: str) -> Any:
     settings, module = released_config()["data"][split], released("dataset")
-    if not (path := scan.mesh.with_name(f"{NAME}_inst_nostuff.pth")).exists():
+    if not (path := _prepared(scan)).exists():
         released_preparation(scan)()
     settings |= {"data_root": path.parent, "prefix": "", "voxel_cfg": SimpleNamespace(**settings["voxel_cfg"])}
     dataset = module.build_dataset(settings, logging.getLogger())

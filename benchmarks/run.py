@@ -24,8 +24,7 @@ def main(names: list[str]) -> None:
             try:
                 for result in (result for scan in inputs for result in benchmark(scan)):
                     results.append(result._asdict())
-                    peer = result.peer_seconds and f", {result.peer_seconds / result.seconds:.1f}× {result.peer}"
-                    print(f"{result.name} ({result.input}): {result.seconds:.3g} s{peer or ''}", flush=True)
+                    print(result, flush=True)
             except Skipped as reason:
                 print(f"Skipping {benchmark.__name__}, whose target is then unmet: {reason}.")
     write_json(Path("results/benchmarks.json"), results)

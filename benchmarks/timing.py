@@ -19,6 +19,10 @@ class Measurement(NamedTuple):
     peer: str | None = None
     peer_seconds: float | None = None
 
+    def __str__(self) -> str:
+        peer = f", {self.peer_seconds / self.seconds:.1f}× {self.peer}" if self.peer_seconds else ""
+        return f"{self.name} ({self.input}): {self.seconds:.3g} s{peer}"
+
 
 def race(*sides: Task) -> list[float]:
     """Each side's median seconds, warm, at its own best number of threads."""

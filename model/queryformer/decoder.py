@@ -120,6 +120,7 @@ class QueryDecoder(nn.Module):
             noise[number].append(torch.rand_like(scene.levels[number].xyz[..., 0]))
         by_level: list[Iterable[Keys]] = []
         for number, (layer, level) in enumerate(zip(self.layers, scene.levels)):
+            assert isinstance(layer, DecoderLayer)
             encode = self.fourier.within(level.xyz, level.valid)
             if sampled := number in noise:
                 level = _sample(level, torch.stack(noise[number]), limits[number])

@@ -8,6 +8,7 @@ found.save("out/scan")
 import warnings
 from os import PathLike
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import orjson
@@ -17,14 +18,13 @@ from superseg.model.settings import InferenceSettings
 from .datasets.raw import classes_of
 from .device import pick_device
 from .errors import InputError, reading
-from .formats import read_scan_file
-from .mesh import Mesh, make_mesh
-from .partition import PartitionSettings, partition
+from .partition import partition, settings_for
 from .predictor import Predictor
+from .scans import load_scan, name_of
 from .scene import Scene
 from .segmentation import Segmentation
-from .settings import SuperpointSettings
-from .upright import Up, upright
+from .settings import ScanOptions, SuperpointSettings, Units, Up
+from .voxels import count_voxels
 from .weights import read_details
 
 MAX_VOXELS = 8_000_000  # Memory is about 2 GB for each million.
@@ -56,31 +56,35 @@ class Model:
     def segment(
         self,
         scan: str | PathLike[str] | np.ndarray,
-        units: str = "m",
+        units: Units = "auto",
         up: Up = "auto",
         min_confidence: float = 0.1,
         ignore_faces: bool = False,
+        columns: str | None = None,
     ) -> Segmentation:
         """`scan` is a file, or an array of rows x, y, z, and perhaps red, green, blue."""
-        if isinstance(scan, np.ndarray):
-            with reading(source := "the array"):
-                mesh, suffix = make_mesh(scan[:, :3], scan[:, 3:6] if scan.shape[1] >= 6 else None), ""
-        else:
-            source, mesh, suffix = str(scan), read_scan_file(Path(scan)), Path(scan).suffix.lower()
-        with reading(source):
-            clean, row, axis = upright(mesh, units, up, {".glb": "y", ".obj": None}.get(suffix, "z"))
-        scene = Scene(clean.xyz, clean.rgb, partition(clean, self._method(clean, ignore_faces), source))
-        with reading(source, InputError):
-            if len((sample := self.predictor.sampler(scene)).coords) > MAX_VOXELS:
-                raise ValueError(f"its {len(sample.coords):,} voxels are over the limit of {MAX_VOXELS:,}; split it")
+        source = scan if isinstance(scan, np.ndarray) else Path(scan)
+        if units not in get_args(Units) or up not in get_args(Up):
+            raise InputError(
+                f"units must be one of {' '.join(get_args(Units))}, and up one of {' '.join(get_args(Up))}"
+            )
+        loaded, name = load_scan(source, ScanOptions(units=units, up=up, columns=columns)), name_of(source)
+        mesh, sampler = loaded.mesh, self.predictor.sampler
+        with reading(name, InputError):
+            if (
+                len(mesh.xyz) > MAX_VOXELS
+                and (voxels := count_voxels(mesh.xyz / sampler.settings.voxel_size)) > MAX_VOXELS
+            ):
+                raise ValueError(f"its {voxels:,} voxels are over the limit of {MAX_VOXELS:,}; split it")
+        method = (
+            settings_for(mesh, self.superpoints) if self.uses_faces and not ignore_faces else self.superpoints.cloud
+        )
+        scene = Scene(mesh.xyz, mesh.rgb, partition(mesh, method, name))
+        with reading(name, InputError):
+            sample = sampler(scene)
         prediction = self.predictor(sample)
-        owner = np.append(prediction.owners(scene.superpoint, min_confidence), -1)[row]
-        return Segmentation.of(mesh, owner, prediction, self.classes, axis, self.caution)
-
-    def _method(self, mesh: Mesh, ignore_faces: bool) -> PartitionSettings:
-        """Faces are of no use if they leave many vertices out."""
-        meshed = np.count_nonzero(np.bincount(mesh.faces.ravel())) > 0.9 * len(mesh.xyz)
-        return self.superpoints.mesh if meshed and self.uses_faces and not ignore_faces else self.superpoints.cloud
+        owner = np.append(prediction.owners(scene.superpoint, min_confidence), -1)[loaded.row]
+        return Segmentation.of(loaded, owner, prediction, self.classes, self.caution)
 
 
 def _class_names(class_ids: list[int], scores: Path) -> dict[int, str]:

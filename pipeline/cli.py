@@ -1,16 +1,26 @@
 """The `superseg` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from .errors import InputError
+from .errors import InputError, some
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FOLDER_OR_ZIP = click.Path(exists=True, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
+
+
+def scan_options(command: Callable[..., None]) -> Callable[..., None]:
+    units = click.Choice(["auto", "m", "cm", "mm", "in", "ft"], False)
+    command = click.option("--columns", help="Names for a text file's or an array's columns, such as x,y,z,_,r,g,b.")(
+        command
+    )
+    return click.option("--units", type=units, default="auto", help="By default the file's own, or metres.")(command)
 
 
 class Commands(click.Group):
@@ -32,23 +42,24 @@ def main() -> None:
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The Parquet file to write.")
 @click.option("--threshold", type=click.FloatRange(0, 1e6, min_open=True), help="Larger gives fewer superpoints.")
 @click.option("--min-points", type=click.IntRange(1, 2**31 - 1), help="The smallest superpoint.")
-def superpoints(scan: Path, output: Path, **options: Any) -> None:
+@scan_options
+def superpoints(scan: Path, output: Path, units: Any, columns: str | None, **options: Any) -> None:
     """Compute the superpoints of a mesh or a cloud: a row for each point, in order."""
     import numpy as np
 
-    from .formats import read_scan_file
-    from .partition import describe, partition
+    from .partition import describe, partition, settings_for
+    from .scans import load_scan
     from .scene import Scene, write_scene
-    from .settings import CloudSuperpointSettings, MeshSuperpointSettings
+    from .settings import ScanOptions, SuperpointSettings
 
     if output.exists() and output.samefile(scan):
         raise InputError(f"{output}: the output would replace the scan")
-    if not np.isfinite((mesh := read_scan_file(scan)).xyz).all():
-        raise InputError(f"{scan}: some of its points are not finite")
-    kind = MeshSuperpointSettings if len(mesh.faces) else CloudSuperpointSettings
-    settings = kind(**{name: value for name, value in options.items() if value is not None})
-    labels = partition(mesh, settings, scan)
-    write_scene(output, Scene(mesh.xyz, mesh.rgb, labels), superpoints=describe(settings))
+    loaded = load_scan(scan, ScanOptions(units=units, columns=columns), upright=False)
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = settings_for(loaded.mesh, SuperpointSettings()).model_copy(update=given)
+    labels, points = np.append(partition(loaded.mesh, settings, scan), -1)[loaded.row], loaded.file.mesh
+    xyz = points.xyz if (loaded.metres == 1).all() else points.xyz * loaded.metres
+    write_scene(output, Scene(xyz, points.rgb, labels), superpoints=describe(settings))
     click.echo(f"{output}: {len(labels):,} points in {labels.max() + 1:,} superpoints")
 
 
@@ -56,7 +67,7 @@ def superpoints(scan: Path, output: Path, **options: Any) -> None:
 @click.argument("scans", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--model", type=click.Path(exists=True, path_type=Path), required=True, help="A model's folder.")
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder.")
-@click.option("--units", type=click.Choice(["m", "cm", "mm", "in", "ft"], False), default="m", show_default=True)
+@scan_options
 @click.option(
     "--up", type=click.Choice(["auto", "x", "y", "z", "-x", "-y", "-z"], False), default="auto", show_default=True
 )
@@ -64,7 +75,7 @@ def superpoints(scan: Path, output: Path, **options: Any) -> None:
 @click.option("--ignore-faces", is_flag=True, help="Treat a mesh as a cloud.")
 @click.option("--html", is_flag=True, help="Also write a 3D page that works offline.")
 def predict(scans: tuple[Path, ...], model: Path, output: Path, html: bool, **options: Any) -> None:
-    """Segment SCANS: files, or folders of PLY, OBJ, GLB, LAS, LAZ and XYZ files. Exits 1 if any fails."""
+    """Segment SCANS: files, or folders of PLY, OBJ, GLB, LAS, PCD, E57, NumPy and text files. Exits 1 if any fails."""
     from .scan_folders import segment_files
 
     raise SystemExit(int(not segment_files(list(scans), model, output, html, options)))
@@ -73,27 +84,35 @@ def predict(scans: tuple[Path, ...], model: Path, output: Path, html: bool, **op
 @main.command()
 @click.argument("predictions", type=FOLDER_OR_ZIP)
 @click.option("--gt", type=FOLDER_OR_ZIP, required=True, help="<scene>.txt files of 1000 × class + instance.")
+@click.option(
+    "--classes", default="scannet", show_default=True, help="Or scannet200, s3dis, or a YAML file of id: name."
+)
 @click.option("--json", "output", type=OUTPUT, help="Also write the scores here.")
-def score(predictions: Path, gt: Path, output: Path | None) -> None:
+def score(predictions: Path, gt: Path, classes: str, output: Path | None) -> None:
     """Score a folder or a zip in the ScanNet benchmark's format. AP is in percent."""
     from tabulate import tabulate
 
-    from .datasets.scannet_layout import CLASSES
     from .files import write_json
+    from .scoring.class_sets import class_set
     from .scoring.metrics import summarise
     from .scoring.submission import read_submission, text_files
-    from .settings import Scoring
 
-    scenes = read_submission(predictions, gt, list(CLASSES))
-    scores = summarise(list(scenes.values()), Scoring(classes=CLASSES))
+    chosen = class_set(classes)
+    scenes = read_submission(predictions, gt, chosen)
+    scores = summarise(list(scenes.values()), chosen.scoring)
     if scores["mAP"] is None:
-        raise InputError(f"{gt}: no instance of a benchmark class; ids must be 1000 × NYU40 id + instance")
+        raise InputError(f"{gt}: no instance of a scored class; ids must be 1000 × {chosen.name} id + instance")
+    labels = Counter(label for scene in scenes.values() for label in scene.labels.tolist())
+    skipped = {label: count for label, count in sorted(labels.items()) if label not in chosen.scoring.classes}
     if output:
-        write_json(output, scores | {"scenes": len(scenes)})
+        write_json(output, scores | {"scenes": len(scenes), "skipped": {str(k): v for k, v in skipped.items()}})
     metrics = ("mAP", "AP50", "AP25")
     rows = [[name, *map(row.get, metrics)] for name, row in (scores["classes"] | {"mean": scores}).items()]
     click.echo(tabulate(rows, ["class", *metrics], floatfmt=".1f", missingval="–"))
     click.echo(f"Scored {len(scenes)} of the {len(text_files(gt))} scenes in {gt}.")
+    if skipped:
+        count, ids = f"{sum(skipped.values()):,} of {labels.total():,}", some(list(map(str, skipped)))
+        click.echo(f"Skipped {count} predictions: the {chosen.name} ids {ids} are not scored.")
 
 
 @main.command("import-checkpoint")
@@ -143,6 +162,8 @@ def audit(folder: Path, predict: bool, bundle: Path | None, against: Path | None
     found = checking.Audit(ours, predict)
     for title, counts in (("Checked", found.checked), ("Could not check", found.unchecked)):
         click.echo("\n  ".join([f"{title}:", *(f"{count:,} {what}" for what, count in (+counts).items())]))
+    if found.superseded:
+        click.echo(f"Superseded: the intervals of {some(found.superseded)} are by an earlier method. Build them again.")
     click.echo("\n".join([*found.trainings(), *found.faults, "FAILED" if found.faults else "Passed."]))
     if bundle and not found.faults:
         export.export(ours, found.records, bundle)

@@ -8,6 +8,25 @@ class InputError(Exception):
     """Something that the user can put right. It is shown as its message alone."""
 
 
+class Paused(InputError):
+    """A job was stopped on purpose, and has saved its state."""
+
+
+class NeedsOption(ValueError):
+    """A scan is ambiguous. The option has one name, but a command and a configuration spell it differently."""
+
+    def __init__(self, problem: str, option: str, example: str = "") -> None:
+        self.problem, self.option, self.example = problem, option, example
+
+    def spelled(self, prefix: str) -> str:
+        return f"{self.problem}; set {prefix}{self.option}" + (
+            f", for example to {self.example}" if self.example else ""
+        )
+
+    def __str__(self) -> str:
+        return self.spelled("--")
+
+
 @contextmanager
 def reading(path: object, *errors: type[Exception]) -> Iterator[None]:
     """Blames `path` for whatever goes wrong while it is parsed."""

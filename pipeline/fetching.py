@@ -2,10 +2,18 @@
 
 import logging
 from collections.abc import Callable
+from itertools import chain, islice
 from pathlib import Path
+from typing import TypeVar
 
 import requests
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+from tenacity import (
+    Retrying,
+    retry_if_exception_type,
+    retry_if_not_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+)
 from tqdm import tqdm
 
 from .errors import InputError
@@ -14,22 +22,64 @@ ATTEMPTS = 6  # in a row without progress
 PAUSE_SECONDS = 0.5  # doubled after each
 STALL_SECONDS = 30
 MAX_BYTES = 100_000_000_000
+Result = TypeVar("Result")
 
 logging.getLogger("urllib3").setLevel(logging.CRITICAL)
+
+
+class Untrusted(InputError):
+    """Trying again will not help."""
 
 
 def fetch(url: str, path: Path, verify: Callable[[Path], object], progress: tqdm) -> None:
     """`path` appears only once it is whole and `verify` has raised no InputError on it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    retrying = Retrying(
-        stop=stop_after_attempt(ATTEMPTS),
-        wait=wait_exponential(PAUSE_SECONDS),
-        retry=retry_if_exception_type(InputError),
-        reraise=True,
-    )
     transfer = Transfer(url, path, verify, progress)
     while not path.exists():
-        retrying(transfer.advance)
+        _retrying(transfer.advance)
+
+
+def peek(url: str, name: str, count: int) -> tuple[bytes, int | None]:
+    """The file's first `count` bytes, and its size if the server gives it."""
+
+    def attempt() -> tuple[bytes, int | None]:
+        try:
+            with _get(url, name, {}) as response:
+                size = response.headers.get("Content-Length")
+                return bytes(islice(chain.from_iterable(response.iter_content(2**14)), count)), int(
+                    size
+                ) if size else None
+        except requests.RequestException as error:
+            raise _failure(name, error) from None
+
+    return _retrying(attempt)
+
+
+def _retrying(action: Callable[[], Result]) -> Result:
+    retry = retry_if_exception_type(InputError) & retry_if_not_exception_type(Untrusted)
+    return Retrying(stop=stop_after_attempt(ATTEMPTS), wait=wait_exponential(PAUSE_SECONDS), retry=retry, reraise=True)(
+        action
+    )
+
+
+def _get(url: str, name: str, headers: dict[str, str]) -> requests.Response:
+    response = requests.get(url, headers={"Accept-Encoding": "identity"} | headers, stream=True, timeout=STALL_SECONDS)
+    if response.status_code == 416 and "Range" in headers:
+        return response
+    if response.status_code not in (200, 206):
+        raise InputError(f"{name}: the server answered {response.status_code}")
+    if "html" in response.headers.get("Content-Type", ""):
+        raise InputError(f"{name}: the server sent a web page. Does the address need a login?")
+    return response
+
+
+def _failure(name: str, error: requests.RequestException) -> InputError:
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return Untrusted(
+            f"{name}: the server's certificate is not valid, so nothing is taken from it. "
+            "Get the data in another way, and give its `folder:` or `archive:` in place of `url:`"
+        )
+    return InputError(f"{name}: the transfer failed ({type(error).__name__})")
 
 
 class Transfer:
@@ -50,7 +100,7 @@ class Transfer:
         except requests.RequestException as error:
             if self.size > self.furthest:
                 return
-            raise InputError(f"{self.path.name}: the transfer failed ({type(error).__name__})") from None
+            raise _failure(self.path.name, error) from None
         try:
             self.verify(self.part)
         except InputError as error:
@@ -60,17 +110,13 @@ class Transfer:
         self.part.replace(self.path)
 
     def _append(self) -> None:
-        headers, start = {"Accept-Encoding": "identity"}, self.size
+        headers, start = dict[str, str](), self.size
         if start and self.version.exists():
             # If-Range gets the whole file instead, should it have changed since the first part.
             headers |= {"Range": f"bytes={start}-"} | ({"If-Range": tag} if (tag := self.version.read_text()) else {})
-        with requests.get(self.url, headers=headers, stream=True, timeout=STALL_SECONDS) as response:
-            if response.status_code == 416 and start:
+        with _get(self.url, self.path.name, headers) as response:
+            if response.status_code == 416:
                 return
-            if response.status_code not in (200, 206):
-                raise InputError(f"{self.path.name}: the server answered {response.status_code}")
-            if "html" in response.headers.get("Content-Type", ""):
-                raise InputError(f"{self.path.name}: the server sent a web page. Does the address need a login?")
             if response.status_code == 200:
                 self.part.unlink(missing_ok=True)
                 tag = response.headers.get("ETag", "W/")

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from .device import device_name
-from .errors import InputError, reading
+from .errors import Paused, reading
 from .files import replacing
 from .store import RESUME, Work
 from .trainer import StepFailed, Task, Trainer
@@ -35,7 +35,7 @@ def fit(task: Task, device: torch.device, work: Work) -> dict[str, float]:
                     _save(trainer, resume, progress.seconds)
                     saved = time.monotonic()
                     if stops:
-                        raise InputError(f"Stopped at step {trainer.step}; the same command resumes from there.")
+                        raise Paused(f"Stopped at step {trainer.step}; the same command resumes from there.")
         except StepFailed:
             _save(trainer, resume, progress.seconds)
             raise

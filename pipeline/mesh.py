@@ -1,19 +1,23 @@
 """Meshes and clouds, and their PLY files."""
 
+import io
+import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from plyfile import PlyData, PlyElement, PlyElementParseError, PlyListProperty, PlyParseError
 
+from .colours import COLOURS, GREY, as_bytes, named_colours
 from .errors import reading
 
 MAX_POINTS = 50_000_000
 MAX_FACES = 2 * MAX_POINTS
-COLOURS = ("red", "green", "blue")
-COLOUR_NAMES = (COLOURS, ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
+MAX_HEADER_BYTES = 2**20
 FACE_LISTS = ("vertex_indices", "vertex_index")
 NO_FACES = np.empty((0, 3), np.int32)
+
+Fields = dict[str, np.ndarray]  # a value for each point, by a name in lower case
 
 
 class Mesh(NamedTuple):
@@ -32,7 +36,7 @@ def make_mesh(xyz: np.ndarray, colours: np.ndarray | None = None, faces: np.ndar
         raise ValueError("a face names a vertex that does not exist")
     if faces.shape[1] != 3:
         faces = faces[:, [(0, corner - 1, corner) for corner in range(2, faces.shape[1])]].reshape(-1, 3)
-    rgb = np.full(xyz.shape, 128, np.uint8) if colours is None else _bytes(colours)
+    rgb = np.full(xyz.shape, GREY, np.uint8) if colours is None else as_bytes(colours)
     return Mesh(
         xyz.astype(np.promote_types(xyz.dtype, np.float32), copy=False), rgb, np.ascontiguousarray(faces, np.int32)
     )
@@ -43,46 +47,74 @@ def check_count(points: int) -> None:
         raise ValueError(f"{points:,} points are over the limit of {MAX_POINTS:,}")
 
 
-def _bytes(colours: np.ndarray) -> np.ndarray:
-    if colours.dtype == np.uint8:
-        return colours
-    colours = np.nan_to_num(colours) if colours.dtype.kind == "f" else colours
-    full = 1 if colours.dtype.kind == "f" and colours.max() <= 1.01 else 255
-    full = 65_535 if colours.dtype.kind == "u" and colours.max() > 255 else full
-    if colours.min() < -0.01 or colours.max() > 1.01 * full:
-        raise ValueError("its colours are outside 0 to 255")
-    if full == 65_535:  # Eight bits are stored times 256 or times 257.
-        return (colours >> 8).astype(np.uint8)
-    return np.rint(colours * (255 / full)).clip(0, 255).astype(np.uint8)
+def fields_of(records: np.ndarray) -> Fields:
+    return {name.lower(): records[name] for name in records.dtype.names or ()}
+
+
+def positions(fields: Fields) -> np.ndarray:
+    if not fields.keys() >= {*"xyz"}:
+        raise ValueError(f"its points have no x, y and z, only {', '.join(fields) or 'nothing'}")
+    return np.stack([fields[axis] for axis in "xyz"], 1)
 
 
 def read_mesh(path: Path) -> Mesh:
-    return read_ply(path)[0]
-
-
-def read_ply(path: Path, finite: bool = True) -> tuple[Mesh, np.ndarray]:
-    """The mesh, and all properties of its vertices as a record array."""
-    with reading(path, PlyParseError):
-        _check_counts(path)
-        try:  # Triangles are read hundreds of times faster once plyfile is told to expect them.
-            ply = PlyData.read(path, known_list_len={"face": dict.fromkeys(FACE_LISTS, 3)})
-        except PlyElementParseError as error:
-            if "list length" not in error.message:
-                raise
-            ply = PlyData.read(path)
-        vertices = ply["vertex"].data
-        names = {name.lower(): name for name in vertices.dtype.names}
-        triples = (triple for triple in (tuple("xyz"), *COLOUR_NAMES) if triple[0] == "x" or set(triple) <= set(names))
-        xyz, *colours = (np.stack([vertices[names[name]] for name in triple], 1) for triple in triples)
-        if finite and not np.isfinite(xyz).all():
+    """A dataset's PLY file, all of whose points must be finite."""
+    ply = read_ply(path)
+    with reading(path):
+        fields = fields_of(ply["vertex"].data)
+        if not np.isfinite(xyz := positions(fields)).all():
             raise ValueError("some of its vertices are not finite")
-        return make_mesh(xyz, colours[0] if colours else None, _faces(ply)), vertices
+        return make_mesh(xyz, named_colours(fields)[0], ply_faces(ply))
 
 
-def _check_counts(path: Path) -> None:
-    """Refuses a header that promises more than we take or the file holds, before any memory is set aside."""
+def read_ply(path: Path) -> PlyData:
+    with reading(path):
+        try:
+            try:  # Triangles are read hundreds of times faster once plyfile is told to expect them.
+                return _read_elements(path, dict.fromkeys(FACE_LISTS, 3) | {"texcoord": 6})
+            except PlyElementParseError as error:
+                if "list length" not in error.message:
+                    raise
+                return _read_elements(path, {})
+        except PlyElementParseError as error:
+            raise ValueError(f"{error.element.name} {error.row} is cut short or malformed") from error
+        except PlyParseError as error:
+            raise ValueError(f"its PLY header is malformed at line {error.line}") from error
+
+
+def _read_elements(path: Path, list_lengths: dict[str, int]) -> PlyData:
     with path.open("rb") as file:
-        header, least = PlyData._parse_header(file), 0
+        ply = _read_header(file)
+        _check_counts(ply, path.stat().st_size)
+        if ply.text:
+            lines = (line for line in io.TextIOWrapper(file, "ascii", "replace") if line.strip())
+            body: BinaryIO | io.StringIO = io.StringIO("".join(lines))
+        else:
+            body = file
+        for element in ply:
+            element._read(body, ply.text, ply.byte_order, "c", list_lengths if element.name == "face" else {})
+    return ply
+
+
+def _read_header(file: BinaryIO) -> PlyData:
+    """plyfile wants plain ASCII without indents or blank lines, which other programs do not insist on."""
+    start = file.read(MAX_HEADER_BYTES)
+    if not (end := re.search(rb"(?im)^[ \t]*end_header[ \t]*\r?\n", start)):
+        raise ValueError("it has no PLY header")
+    file.seek(end.end())
+    lines = [line.strip() for line in start[: end.end()].decode("utf-8-sig", "replace").splitlines()]
+    comments = [line[8:].strip() for line in lines if line.lower().startswith("comment")]
+    rest = "".join(
+        f"{line.lower()}\n" for line in lines if line and not line.lower().startswith(("comment", "obj_info"))
+    )
+    ply = PlyData._parse_header(io.BytesIO(rest.encode("ascii", "replace")))
+    ply._comments = comments  # Its setter would refuse all but ASCII.
+    return ply
+
+
+def _check_counts(header: PlyData, size: int) -> None:
+    """Refuses a header that promises more than we take or the file holds, before any memory is set aside."""
+    least = 0
     for element in header.elements:
         limit = MAX_POINTS if element.name == "vertex" else MAX_FACES
         if element.count > limit:
@@ -91,16 +123,20 @@ def _check_counts(path: Path) -> None:
             1 if header.text or isinstance(p, PlyListProperty) else np.dtype(p.val_dtype).itemsize
             for p in element.properties
         )
-        if (least := least + element.count * sum(sizes)) > path.stat().st_size:
+        if (least := least + element.count * sum(sizes)) > size:
             raise ValueError(f"too short for its {element.count:,} {element.name} entries")
 
 
-def _faces(ply: PlyData) -> np.ndarray:
+def ply_polygons(ply: PlyData) -> np.ndarray:
+    """[F, corners], or [F] arrays if their lengths differ."""
     if "face" not in ply or not ply["face"].count:
         return NO_FACES
     lists = [prop.name for prop in ply["face"].properties if isinstance(prop, PlyListProperty)]
-    faces = ply["face"][next((name for name in lists if name in FACE_LISTS), FACE_LISTS[0])]
-    if faces.dtype != object:
+    return ply["face"][next((name for name in lists if name in FACE_LISTS), FACE_LISTS[0])]
+
+
+def ply_faces(ply: PlyData) -> np.ndarray:
+    if (faces := ply_polygons(ply)).dtype != object:
         return faces
     fans = [(face[0], face[corner - 1], face[corner]) for face in faces for corner in range(2, len(face))]
     return np.array(fans, np.int64).reshape(-1, 3)

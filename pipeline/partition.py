@@ -11,7 +11,9 @@ PartitionSettings = MeshSuperpointSettings | CloudSuperpointSettings
 
 
 def settings_for(scan: Mesh, settings: SuperpointSettings) -> PartitionSettings:
-    return settings.mesh if len(scan.faces) else settings.cloud
+    """Faces are of no use if they leave many vertices out."""
+    meshed = np.count_nonzero(np.bincount(scan.faces.ravel())) > 0.9 * len(scan.xyz)
+    return settings.mesh if meshed else settings.cloud
 
 
 def partition(scan: Mesh, settings: PartitionSettings, source: object) -> np.ndarray:

@@ -5,14 +5,15 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-import orjson
 from mlflow import MlflowClient, pyfunc
+
+from .published import read_stamp
 
 
 def log_reference_model(client: MlflowClient, experiment: str, run_ids: dict[str, str], stamp: Path) -> None:
     """`stamp` lists a published target's files. Any step may have been done already, by a process since killed."""
     results, preset, name = stamp.parents[3], stamp.parents[2].name, stamp.parent.name
-    files = orjson.loads(stamp.read_bytes() or "{}")
+    files = read_stamp(stamp)
     if not (run := run_ids.get(files.get(f"models/{name}/model.safetensors", "").rpartition("/")[0])):
         return
     found = client.search_logged_models([experiment], f"tags.files = '{stamp.name}'")
@@ -31,4 +32,4 @@ def log_reference_model(client: MlflowClient, experiment: str, run_ids: dict[str
         client.create_registered_model(registered)
     latest = client.search_model_versions(f"name = '{registered}'", 1, ["version_number DESC"])
     if not latest or latest[0].source != model.artifact_location:
-        client.create_model_version(registered, model.artifact_location, run)
+        client.create_model_version(registered, model.artifact_location, run, model_id=model.model_id)

@@ -21,7 +21,7 @@ from filelock import FileLock
 from pydantic import validate_call
 
 from . import store
-from .errors import InputError
+from .errors import InputError, Paused
 from .files import file_hash, write_json
 from .hardware import claim_gpu, cpu_name
 from .sources import stage_digest
@@ -42,6 +42,8 @@ def run_job(job: Job, root: Path) -> None:
                 raise InputError("The code changed after this run was planned. Run the command again.")
             with FileLock(root / store.QUIET) if job.stage in store.TIMED_STAGES else nullcontext():
                 _run_and_record(work)
+        except Paused:
+            raise
         except Exception:
             with suppress(OSError):
                 (work.folder / store.FAILURE).write_text(traceback.format_exc())

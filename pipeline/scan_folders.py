@@ -11,8 +11,8 @@ import torch
 
 from .api import GENERATED, Model
 from .errors import InputError
-from .formats import SUFFIXES
 from .segmentation import is_output
+from .suffixes import SUFFIXES
 
 
 def segment_files(given: list[Path], model_path: Path, output: Path, html: bool, options: dict[str, Any]) -> bool:
@@ -30,9 +30,10 @@ def segment_files(given: list[Path], model_path: Path, output: Path, html: bool,
                 raise InputError(f"{path}: the output would replace the scan")
             found = model.segment(path, **options)
             found.save(output / stem, html)
-            click.echo(f"{target}: {len(found.instance):,} points, {found.up} up; instances: {len(found.instances)}")
+            click.echo(f"{target}: {found.description}; instances: {len(found.instances)}")
         except (InputError, OSError, MemoryError, torch.OutOfMemoryError) as error:
-            click.echo(f"Error: {error}" if isinstance(error, InputError) else f"Error: {path}: {error!r}", err=True)
+            cause = error if isinstance(error, OSError) else "there is not enough memory for it; split it"
+            click.echo(f"Error: {error}" if isinstance(error, InputError) else f"Error: {path}: {cause}", err=True)
             failures += 1
     return not failures
 

@@ -9,12 +9,13 @@ from typing import Any, Self
 import numpy as np
 from jinja2 import Environment
 
-from .errors import InputError
-from .files import replacing, write_csv
+from .files import write_csv
 from .mesh import Mesh, write_mesh
+from .orientation import turned
+from .outputs import replacing_own
 from .palette import instance_colours
 from .predictions import Prediction
-from .upright import ROTATIONS
+from .scans import Scan
 from .voxels import group_boxes
 
 COLUMNS = ("instance", "label", "class", "confidence", "points", "x_min", "y_min", "z_min", "x_max", "y_max", "z_max")
@@ -30,18 +31,14 @@ class Segmentation:
     instances: list[dict[str, Any]]  # with the keys in COLUMNS; boxes are in the scan's own coordinates
     up: str
     caution: str | None
+    description: str  # its size, its up axis, and where its colours came from
 
     @classmethod
     def of(
-        cls,
-        scan: Mesh,
-        owner: np.ndarray,
-        prediction: Prediction,
-        classes: dict[int, str],
-        up: str,
-        caution: str | None,
+        cls, loaded: Scan, owner: np.ndarray, prediction: Prediction, classes: dict[int, str], caution: str | None
     ) -> Self:
         """`owner` [N] is each point's row of the prediction, or -1."""
+        scan = loaded.file.mesh
         sizes = np.bincount(owner + 1, minlength=len(prediction.labels) + 1)[1:]
         boxes, rows = group_boxes(scan.xyz, owner, len(sizes)), np.flatnonzero(sizes)
         columns = (values[rows].tolist() for values in (prediction.labels, prediction.confidences, sizes, boxes))
@@ -50,26 +47,22 @@ class Segmentation:
             for number, (label, confidence, size, box) in enumerate(zip(*columns), 1)
         ]
         numbers, labels = np.append((sizes > 0).cumsum(), 0), np.append(prediction.labels, -(0 in classes))
-        return cls(scan, numbers.astype(np.int32)[owner], labels.astype(np.int32)[owner], instances, up, caution)
+        instance, label = numbers.astype(np.int32)[owner], labels.astype(np.int32)[owner]
+        return cls(scan, instance, label, instances, loaded.up, caution, loaded.describe())
 
     def save(self, stem: str | PathLike[str], html: bool = False) -> None:
-        """Writes `<stem>.ply` and `<stem>.csv`, and on request `<stem>.html`. Only our own files are replaced."""
-        ply, table, page = (Path(f"{stem}.{suffix}") for suffix in ("ply", "csv", "html"))
-        for path in (ply, table, *[page] * html):
-            if path.exists() and not is_output(path):
-                raise InputError(f"{path}: superseg did not write this file, so it is not replaced")
-        with replacing(ply) as temporary:
+        """Writes `<stem>.ply` and `<stem>.csv`, and on request `<stem>.html`. An edited file is never replaced."""
+        with replacing_own(Path(stem), ("ply", "csv", "html")) as new:
             coloured = self.scan._replace(rgb=instance_colours(self.instance - 1))
-            write_mesh(temporary, coloured, SIGNATURE, instance=self.instance, label=self.label)
-        write_csv(table, [COLUMNS, *(row.values() for row in self.instances)])
-        if html:
-            with replacing(page) as temporary:
-                temporary.write_text(self._page(ply.stem), "utf-8")
+            write_mesh(new["ply"], coloured, SIGNATURE, instance=self.instance, label=self.label)
+            write_csv(new["csv"], [COLUMNS, *(row.values() for row in self.instances)])
+            if html:
+                new["html"].write_text(self._page(Path(stem).name), "utf-8")
 
     def _page(self, title: str) -> str:
-        rows, order = np.flatnonzero(np.isfinite(self.scan.xyz).all(1)), np.array(ROTATIONS[self.up])
+        rows = np.flatnonzero(np.isfinite(self.scan.xyz).all(1))
         rows = rows[:: -(-len(rows) // MAX_SHOWN)]
-        xyz = self.scan.xyz[rows][:, abs(order) - 1].astype(np.float64) * np.sign(order)
+        xyz = turned(self.scan.xyz[rows].astype(np.float64), self.up)
         low, high = np.quantile(xyz, [0.01, 0.99], 0)
         arrays = {
             "position": ((xyz - (low + high) / 2) / np.linalg.norm(high - low)).astype("<f4"),

@@ -16,6 +16,8 @@ from superseg.model.settings import (
     UNetSettings,
 )
 
+ON_PURPOSE = "To measure fit on purpose, set data.score_training_scenes."
+
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -38,8 +40,20 @@ class OfficeSettings(RoomSettings):
     spacing: Annotated[float, Field(ge=0.008, le=0.08)] = 0.06
 
 
+Units = Literal["auto", "m", "cm", "mm", "in", "ft"]
+Up = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
+
+
+class ScanOptions(Settings):
+    """What a user can say of a scan, where its file does not."""
+
+    units: Units = "auto"
+    up: Up = "auto"
+    columns: str | None = None  # the names of a text file's or an array's columns, parted by commas
+
+
 class OwnLabels(Settings):
-    """How a user's PLY files are labelled."""
+    """How a user's scans are labelled."""
 
     classes: Annotated[dict[Annotated[int, Field(gt=-(2**31), lt=2**31)], str], Field(min_length=1, max_length=1000)]
     label_property: str = "label"

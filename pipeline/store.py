@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import orjson
+from filelock import FileLock, Timeout
 
 from .errors import reading
 from .files import value_hash
@@ -20,12 +21,13 @@ RECORD, STARTED, CURVE, FAILURE, LOCK = "record.json", "started.json", "curve.js
 RESUME, ARCHIVE = "resume.pt", "archive"
 DONE, LOG = "done", "log.txt"  # All that Snakemake knows of, and so all that it can delete.
 STAGE_ORDER = (
-    "convert", "download", "generate", "unpack", "prepare", "trial", "costs", "pretrain", "encode", "train", "predict",
-    "dbscan", "score", "submit", "layer_cost", "timing", "table", "pictures", "report",
+    "convert", "download", "generate", "unpack", "prepare", "check", "trial", "costs", "pretrain", "encode", "train",
+    "predict", "dbscan", "score", "submit", "layer_cost", "timing", "table", "pictures", "report",
 )  # fmt: skip
 DEVICE_STAGES = ("trial", "pretrain", "encode", "train", "predict", "pictures", "layer_cost", "timing")
 TRAINING_STAGES = ("pretrain", "train")
 TIMED_STAGES = ("layer_cost", "timing")
+DOWNLOADS_MEMO = "download-releases.json"
 QUIET = "locks/quiet.lock"  # A timed job holds it, and tracking waits for it.
 
 
@@ -73,6 +75,17 @@ def read_record(folder: Path, name: str = RECORD) -> dict[str, Any]:
         if record["version"] != RECORD_VERSION:
             raise ValueError(f"a record of version {record['version']}, not {RECORD_VERSION}")
         return record
+
+
+def state_of(folder: Path) -> Literal["running", "failed", "paused", "pending"]:
+    """Of a job that has no record."""
+    if (folder / LOCK).exists():
+        try:
+            with FileLock(folder / LOCK, blocking=False):
+                pass
+        except Timeout:
+            return "running"
+    return "failed" if (folder / FAILURE).exists() else "paused" if (folder / RESUME).exists() else "pending"
 
 
 def job_of(record: dict[str, Any]) -> Job:

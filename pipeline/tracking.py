@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from . import store
 from .errors import InputError
-from .files import replacing
 from .flatten import flatten
+from .published import stamps_in
 
 # MLflow reads these when it is imported.
 os.environ |= {
@@ -31,9 +31,12 @@ for _name, _value in {"HTTP_REQUEST_MAX_RETRIES": "1", "HTTP_REQUEST_TIMEOUT": "
 from mlflow import MlflowClient  # noqa: E402
 from mlflow.entities import Metric, Param, RunTag  # noqa: E402
 
+from .mlflow_database import artifact_location, local_database  # noqa: E402
 from .registry import log_reference_model  # noqa: E402
 
 POLL_SECONDS = 3
+# MLflow has no status for a pause; the tag `state` says it in full.
+STATUSES = {"running": "RUNNING", "failed": "FAILED", "paused": "SCHEDULED", "pending": "KILLED"}
 # Scans, features and predictions stay out: the first two are licensed, and all are large.
 ARTIFACTS = ("record.json", "scores.json", "model.safetensors", "backbone.safetensors", "*.md", "*.csv", "*.tex")
 
@@ -41,11 +44,13 @@ ARTIFACTS = ("record.json", "scores.json", "model.safetensors", "backbone.safete
 class Tracker:
     def __init__(self, results: Path, uri: str | None, experiment: str) -> None:
         self.store, self.published = results / "store", set[Path]()
-        self.client = MlflowClient(uri or _local_database(results.resolve() / "mlflow.db"))
+        self.client = MlflowClient(uri or local_database(results))
         if found := self.client.get_experiment_by_name(experiment):
             self.experiment = found.experiment_id
+            if found.lifecycle_stage == "deleted":  # Its name stays taken.
+                self.client.restore_experiment(self.experiment)
         else:
-            artifacts = None if uri else (results.resolve() / "mlflow-artifacts").as_uri()
+            artifacts = None if uri else artifact_location(results)
             self.experiment = self.client.create_experiment(experiment, artifacts)
         runs, token = [], None
         while token := (page := self.client.search_runs([self.experiment], page_token=token)).token:
@@ -58,7 +63,7 @@ class Tracker:
     def sync(self) -> None:
         for folder in sorted(self.store.glob("*/*/")):
             self._sync_job(f"{folder.parent.name}/{folder.name}")
-        for stamp in self.store.parent.glob("*/.sources/*/[!.]*"):
+        for stamp in (stamp for folder in self.store.parent.iterdir() for stamp in stamps_in(folder)):
             if stamp not in self.published:
                 log_reference_model(self.client, self.experiment, self.run_ids, stamp)
                 self.published.add(stamp)
@@ -67,7 +72,7 @@ class Tracker:
         if self.status.get(job) == "FINISHED":
             return
         folder = self.store / job
-        running = _is_running(folder)  # Asked first: a job that ends meanwhile then shows its record.
+        state = store.state_of(folder)  # Asked first: a job that ends meanwhile then shows its record.
         try:
             finished = (folder / store.RECORD).exists()
             record = orjson.loads((folder / (store.RECORD if finished else store.STARTED)).read_bytes())
@@ -75,12 +80,13 @@ class Tracker:
             return
         run = self.run_ids.get(job) or self._create_run(record)
         self._log_curve(job, run)
-        status = "RUNNING" if running else "FAILED" if (folder / store.FAILURE).exists() else "KILLED"
+        status = STATUSES[state]
         if finished:
             self._finish(run, record)
             status = "FINISHED"
         elif status != self.status[job]:
             self.client.update_run(run, status)
+            self.client.set_tag(run, "state", "killed" if state == "pending" else state)
         self.status[job] = status
 
     def _create_run(self, record: dict[str, Any]) -> str:
@@ -112,31 +118,19 @@ class Tracker:
         values = record["metrics"] | {"seconds": store.seconds_spent(self.store, record)}
         metrics = [Metric(name, value, time, 0) for name, value in values.items()]
         self.client.log_batch(run, metrics, _params(record))  # Again, in case a kill came right after the run began.
-        for pattern in ARTIFACTS:
+        for pattern in () if record["stage"] == "download" else ARTIFACTS:
             for path in (self.store / record["id"]).glob(pattern):
                 self.client.log_artifact(run, str(path))
+        self.client.set_tag(run, "state", "finished")
         self.client.set_terminated(run, "FINISHED", time)
 
 
 def _params(record: dict[str, Any]) -> list[Param]:
     """Long values are cut; the record, which is an artifact, has them whole."""
     settings = {key: str(value) if key == "classes" else value for key, value in record["settings"].items()}
+    if record["stage"] == "download":
+        del settings["release"]  # Version 0.2.0 took it from the address.
     return [Param(key, str(value)[:5000]) for key, value in flatten(settings).items()]
-
-
-def _local_database(path: Path) -> str:
-    if not path.exists():
-        with replacing(path) as temporary:  # A database whose first migration was cut short never opens again.
-            MlflowClient(f"sqlite:///{temporary}").search_experiments()
-    return f"sqlite:///{path}"
-
-
-def _is_running(folder: Path) -> bool:
-    try:
-        with FileLock(folder / store.LOCK, blocking=False):
-            return False
-    except Timeout:
-        return True
 
 
 def track(results: Path, uri: str | None, experiment: str, follow: bool = False) -> None:
@@ -158,4 +152,5 @@ def track(results: Path, uri: str | None, experiment: str, follow: bool = False)
                 break
     if failure:
         reason = str(failure).replace(uri, "the tracking URI") if uri else failure  # It may hold a password.
-        raise InputError(f"MLflow is not up to date; `superseg track` catches up later. Cause: {reason}")
+        advice = "; `superseg track` catches up later" if follow else ""
+        raise InputError(f"MLflow is not up to date{advice}. Cause: {reason}")

@@ -114,7 +114,8 @@ class Trainer:
         return losses
 
     def _gradients(self, parts: list[Batch]) -> dict[str, Tensor]:
-        torch.manual_seed(self.task.seed << 32 | self.step)  # A resumed run then draws the same numbers.
+        # A resumed run then draws the same numbers. They are mixed, since the CPU's generator keeps only 32 bits.
+        torch.manual_seed(int(np.random.SeedSequence([self.task.seed, self.step]).generate_state(1, np.uint64)[0]))
         self.optimizer.zero_grad()
         whole, totals = [targets for _, targets in parts] if parts[1:] else [], dict[str, Tensor]()
         for part in parts:

@@ -8,11 +8,19 @@ from .errors import InputError
 
 def voxelize(position: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """[N, 3] positions in voxel units to sorted [V, 3] coordinates, each point's voxel, each voxel's first point."""
+    keys = _checked_keys(position)
+    return _number_voxels(keys, np.argsort(keys))
+
+
+def count_voxels(position: np.ndarray) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(_checked_keys(position)))))
+
+
+def _checked_keys(position: np.ndarray) -> np.ndarray:
     low, high = bounds(position)
     if (high - low).max() >= 2**20:
         raise InputError(f"it spans more than {2**20:,} grid cells: are its units metres?")
-    keys = _voxel_keys(position, low)
-    return _number_voxels(keys, np.argsort(keys))
+    return _voxel_keys(position, low)
 
 
 @njit(cache=True, nogil=True)

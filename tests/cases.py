@@ -1,5 +1,6 @@
 """Small inputs that tests write out in full."""
 
+import numpy as np
 import torch
 
 from superseg.model.batch import Proposals, Targets
@@ -33,3 +34,12 @@ def work_in(folder):
     work = Work(Job("train", {}, {}, ""), folder)
     work.folder.mkdir(parents=True, exist_ok=True)
     return work
+
+
+def box_room(step=0.2):
+    """[N, 3] points and colours of a room of 4 × 3 × 2.5 m, with a table and without a ceiling."""
+    cells = np.stack(np.meshgrid(*(np.arange(0, side + 0.01, step) for side in (4, 3, 2.5))), -1).reshape(-1, 3)
+    walls = (cells[:, :2] < 0.01).any(1) | (cells[:, :2] > np.array([4, 3]) - 0.01).any(1)
+    table = (abs(cells - [1.5, 1.2, 0.8]) < [0.7, 0.5, 0.05]).all(1)
+    xyz, random = cells[walls | table | (cells[:, 2] == 0)], np.random.default_rng(0)
+    return (xyz + random.normal(0, 0.002, xyz.shape)).round(4), random.integers(0, 256, xyz.shape, np.uint8)

@@ -10,12 +10,13 @@ SECRET = "s3cr3t"
 
 
 class Server(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        self.socket = tls.wrap_socket(self.socket, server_side=True) if tls else self.socket
         self.files, self.requests = {}, []
         self.faults = defaultdict(list)  # by file, what its next requests meet
         self.stalled, self.closing = threading.Event(), threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}/{SECRET}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/{SECRET}"
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def __exit__(self, *_):

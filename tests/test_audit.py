@@ -1,12 +1,20 @@
 """`superseg audit`, on a copy of a finished run."""
 
 import json
+import re
 import shutil
 import zipfile
+from dataclasses import replace
 
 import pytest
 
+from superseg.pipeline import store
 from superseg.pipeline.files import file_hash
+from superseg.pipeline.runner import run_job
+from superseg.pipeline.tables import layout
+from superseg.pipeline.tables.sheet import Figure
+from superseg.pipeline.tables.statistics import estimate
+from superseg.workflow.publishing import View
 
 from .project import MINIMAL, Project, shares_the_run
 
@@ -36,6 +44,7 @@ def job_of(project, stage):
 
 def test_a_copy_passes_and_says_what_it_could_not_check(copy):
     output = audit(copy)
+    assert "2 report jobs that gave the same again" in output
     assert "16 table jobs that gave the same again" in output and "53 score jobs that gave the same again" in output
     assert "predictions that were not made again" in output.partition("Could not check")[2]
 
@@ -85,14 +94,86 @@ def test_a_changed_copy_is_named(name, small):
     assert not (small.folder / "out.zip").exists()
 
 
-def test_a_forged_table_with_matching_hashes_still_fails(small):
-    (stored,) = small.folder.glob("results/store/table/*/spformer_5.csv")
-    for path in (stored, small.folder / "results/demo/tables/spformer_5.csv"):
-        path.write_text(path.read_text().replace(",mAP,", ",mAP,9", 1))
+def forge(stored, published, text):
+    for path in (stored, published):
+        path.write_text(text)
     record = json.loads(stored.with_name("record.json").read_text())
     record["outputs"][stored.name] = file_hash(stored)
     stored.with_name("record.json").write_text(json.dumps(record))
+
+
+def test_a_forged_table_with_matching_hashes_still_fails(small):
+    (stored,) = small.folder.glob("results/store/table/*/spformer_5.csv")
+    forge(stored, small.folder / "results/demo/tables/spformer_5.csv", stored.read_text().replace(",mAP,", ",mAP,9", 1))
     assert "spformer_5.csv: working it out again gives something else" in audit(small, passes=False)
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("tables/spformer_7.md", "tables/spformer_5.md"),
+        ("effects/spformer_5.csv", "tables/spformer_5.csv"),
+        ("models/mask3d/model.safetensors", "models/spformer/model.safetensors"),
+        ("models/mask3d/scores.json", "models/spformer/scores.json"),
+    ],
+)
+def test_a_true_file_under_another_name_is_named(source, target, stamped, finished, small):
+    shutil.copy(finished.folder / "results/demo" / source, small.folder / "results/demo" / target)
+    if not stamped:
+        shutil.rmtree(small.folder / "results/demo/.sources")
+    named = target if stamped else target.replace("scores.json", "model.safetensors")  # Only their pairing is wrong.
+    assert f"results/demo/{named}: no job made a file of this name" in audit(small, passes=False)
+
+
+def made_by_other_code(project, monkeypatch, function, replacement):
+    """Makes the table again, with one function replaced and under another digest of the code."""
+    (stored,) = project.folder.glob("results/store/table/*/spformer_5.csv")
+    job = replace(store.job_of(store.read_record(stored.parent)), code="other")
+    with monkeypatch.context() as patch:
+        patch.setattr(function, replacement)
+        patch.setattr("superseg.pipeline.runner.stage_digest", lambda _: "other")
+        run_job(job, project.folder / "results/store")
+    files = {f"tables/spformer_5.{kind}": f"{job.id}/spformer_5.{kind}" for kind in ("md", "csv", "tex")}
+    files["effects/spformer_5.csv"] = f"{job.id}/spformer_5_effects.csv"
+    View("spformer_5", str(project.folder / "results/store"), str(project.folder / "results/demo"), files).publish()
+
+
+@pytest.mark.parametrize(
+    ("function", "replacement", "wrong"),
+    [
+        ("filling.Figure", lambda mean, std: Figure(mean=mean + 10, std=std), "sheet.json"),
+        ("layout._number", lambda value, *_, real=layout._number: real(value + 10, *_), "spformer_5.md"),
+        ("layout._number", lambda value, _, signed=False: f"{value:.3f}", None),
+        ("rendering.notes", lambda _: ["Other notes, with 1.5 and 2.5."], None),
+    ],
+)
+def test_other_codes_numbers_must_match_but_not_its_layout(function, replacement, wrong, small, monkeypatch):
+    made_by_other_code(small, monkeypatch, f"superseg.pipeline.tables.{function}", replacement)
+    output = audit(small, "--export", "out.zip", passes=not wrong)
+    assert (small.folder / "out.zip").exists() != bool(wrong)
+    assert not wrong or f"{wrong}: working it out again gives something else, and other code made it" in output
+
+
+def test_intervals_by_an_earlier_method_are_listed_as_superseded(small, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("superseg.pipeline.tables.filling.METHOD", 1)
+        made_by_other_code(
+            small, patch, "superseg.pipeline.tables.filling.estimate", lambda *a: estimate(*a)._replace(margin=1.5)
+        )
+    assert "Superseded: the intervals of spformer_5 are by an earlier method" in audit(small)
+
+
+def test_a_forged_report_fails(copy):
+    for path in copy.folder.glob("results/demo/**/[!.]*.*"):
+        if path.name != "report.html":
+            path.unlink()
+    published = copy.folder / "results/demo/report.html"
+    (stored,) = (
+        p for p in copy.folder.glob("results/store/report/*/report.html") if p.read_text() == published.read_text()
+    )
+    forge(stored, published, re.sub(r'(<td class=" ">)(\d+\.\d</td>)', r"\g<1>9\2", published.read_text(), count=1))
+    assert "report.html: working it out again gives something else" in audit(copy, passes=False)
 
 
 def test_the_bundle_holds_no_scene_or_path_and_passes_the_audit(copy, finished, tmp_path):
@@ -100,7 +181,9 @@ def test_the_bundle_holds_no_scene_or_path_and_passes_the_audit(copy, finished, 
     with zipfile.ZipFile(copy.folder / "bundle.zip") as bundle:
         bundle.extractall(tmp_path / "elsewhere")
         heavy = {
-            name.rpartition("/")[2] for name in bundle.namelist() if not name.endswith(("csv", "md", "tex", "html"))
+            name.rpartition("/")[2]
+            for name in bundle.namelist()
+            if not name.endswith(("csv", "md", "tex", "html")) and ".sources" not in name
         }
         assert heavy == {"record.json", "curve.jsonl", "scores.json", "sheet.json", "overlaps.parquet"}
         assert not any(finished.folder.name.encode() in bundle.read(name) for name in bundle.namelist())
@@ -114,6 +197,7 @@ def test_a_comparison_names_the_first_stage_that_differs_and_why(small):
     assert "are the same" in audit(small, "--against", "before/demo")
     small.config["overrides"] = MINIMAL | {"pretraining.learning_rate": 0.5}
     small.run("spformer")
-    (line,) = audit(small, "--against", "before/demo", passes=False).splitlines()
-    assert line.startswith("pretrain (unet on generated ScanNetV2-like rooms)")
+    withdrawn, line = audit(small, "--against", "before/demo", passes=False).splitlines()
+    assert withdrawn == "tables/spformer_5.csv: only in before/demo"
+    assert line.startswith("pretrain (unet on generated rooms)")
     assert "pretraining.learning_rate is 0.5 against 0.01" in line

@@ -4,8 +4,11 @@ import hashlib
 import os
 import shutil
 import signal
+import ssl
+import subprocess
 import time
 import zipfile
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -13,14 +16,15 @@ import pytest
 from tqdm import tqdm
 
 from superseg.pipeline import fetching
-from superseg.pipeline.datasets.archives import unpack
+from superseg.pipeline.datasets.archives import fingerprints_of, unpack
 from superseg.pipeline.datasets.raw import raw_files
 from superseg.pipeline.datasets.s3dis_layout import room_names
 from superseg.pipeline.datasets.scannet_layout import LABEL_MAP
 from superseg.pipeline.errors import InputError
+from superseg.pipeline.files import write_json
 from superseg.pipeline.stages import download
 from superseg.pipeline.store import Job, Work
-from superseg.workflow.plan import Plan
+from superseg.workflow.plan import STORE, Plan
 
 from .project import Project
 from .server import SECRET, Server
@@ -100,10 +104,50 @@ def test_files_that_never_come_are_listed_without_the_address(fault, message, se
 def test_a_wrong_checksum_stops_the_run_but_keeps_the_download(server, offices_zip, tmp_path, monkeypatch):
     monkeypatch.setenv("SUPERSEG_S3DIS_URL", f"{server.url}/file")
     work, server.files["file"] = Work(Job("download", {}, {}, ""), tmp_path), offices_zip.read_bytes()
+    release = fingerprints_of(offices_zip)[0]
     with pytest.raises(InputError, match="its checksum is"):
-        download.run(work, "s3dis", [], "", "0" * 32)
-    download.run(work, "s3dis", [], "", hashlib.sha256(server.files["file"]).hexdigest().upper())
+        download.run(work, "s3dis", [], release, "0" * 32)
+    download.run(work, "s3dis", [], release, hashlib.sha256(server.files["file"]).hexdigest().upper())
     assert len(server.requests) == 1
+
+
+def test_an_archive_is_known_by_its_contents_and_not_by_its_address(server, offices_zip, tmp_path, monkeypatch):
+    def planned(name):
+        s3dis = {"url": f"{server.url}/{name}", "accept_terms": True, "rooms": ["Area_1_office_1", "Area_5_office_1"]}
+        plan = Plan({"preset": "paper", "data": {"s3dis": s3dis}})
+        plan.jobs.intake.raw(plan.jobs.dataset("s3dis"), ["Area_1_office_1"])
+        (job,) = (job for job in plan.graph.jobs.values() if job.stage == "download")
+        return job, plan.jobs.dataset("s3dis").description
+
+    monkeypatch.chdir(tmp_path)
+    archive = offices_zip.read_bytes()
+    server.files |= {"a/token1": archive, "a/token2": archive, "b/token1": archive + b"more"}
+    (job, description), others = planned("a/token1"), [planned(name)[0].id for name in ("a/token2", "b/token1")]
+    assert others[0] == job.id != others[1] and "token" not in str(job) and "aligned" in description
+    assert planned("a/token1")[0].id == job.id and len(server.requests) == 3
+
+    # A download by version 0.2.0, which took its release from the address, is kept.
+    earlier = replace(job, settings=job.settings | {"release": "token0"})
+    write_json(STORE / earlier.id / "record.json", asdict(earlier) | {"id": earlier.id, "version": 1, "started": 0})
+    (STORE / earlier.id / "archive").write_bytes(archive)
+    assert [planned(name)[0].id for name in ("a/token2", "b/token1")] == [earlier.id, others[1]]
+
+    server.files["b/token1"] = archive
+    monkeypatch.setenv("SUPERSEG_S3DIS_URL", f"{server.url}/b/token1")
+    with pytest.raises(InputError, match="has changed since this run was planned"):
+        download.run(Work(changed := planned("b/token1")[0], STORE), **changed.settings)
+    assert planned("b/token1")[0].id == earlier.id
+
+
+def test_a_certificate_that_is_not_valid_is_named_and_not_accepted(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    files = ["-keyout", tmp_path / "key", "-out", tmp_path / "certificate"]
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test", *files], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "certificate", tmp_path / "key")
+    with Server(context) as server, pytest.raises(InputError, match=r"certificate is not valid.*`folder:`") as error:
+        fetch(server, tmp_path / "file")
+    assert not server.requests and SECRET not in str(error.value)
 
 
 @pytest.mark.parametrize("form", ["zip", "gztar"])
@@ -131,10 +175,10 @@ def test_an_s3dis_archive_is_planned_as_its_folder_is(offices_zip, raw_offices, 
 
 
 def test_both_datasets_go_from_download_to_a_table_through_kills(server, offices_zip, tmp_path):
-    server.files[offices_zip.name] = archive = offices_zip.read_bytes()
-    server.faults |= {MESH: ["stall", "html"], offices_zip.name: ["stall", 404, "cut"]}
+    server.files[SECRET] = archive = offices_zip.read_bytes()
+    server.faults |= {MESH: ["stall", "html"], SECRET: [None, "stall", 404, "cut"]}  # The planner asks first.
     scannet = {"url": server.url, "accept_terms": True, "train": NAMES[:2], "val": NAMES[2:]}
-    s3dis = {"url": f"{server.url}/{offices_zip.name}", "rooms": ["Area_1_office_1", "Area_5_office_1"]}
+    s3dis = {"url": f"{server.url}/{SECRET}", "rooms": ["Area_1_office_1", "Area_5_office_1"]}
     s3dis |= {"accept_terms": True, "checksum": hashlib.md5(archive).hexdigest()}
     project = Project(tmp_path, preset="screen", data={"scannet": scannet, "s3dis": s3dis})
     project.own_table({"training": {"start": "scratch", "frozen_views": 0}}, datasets=["scannet", "s3dis"])
@@ -150,7 +194,7 @@ def test_both_datasets_go_from_download_to_a_table_through_kills(server, offices
 
     frame = pd.read_csv(tmp_path / "results/screen/tables/mine.csv")
     assert frame["value"].notna().all() and frame["data"].str.contains("subset").all() and len(frame) == 6
-    assert next(start for name, start in reversed(server.requests) if name == offices_zip.name) > len(archive) // 2
+    assert next(start for name, start in reversed(server.requests) if name == SECRET) > len(archive) // 2
     assert not any("labels.ply" in name or "scene0003" in name for name, _ in server.requests)
     files = (path for folder in ("results", ".snakemake") for path in (tmp_path / folder).rglob("*") if path.is_file())
     assert SECRET not in output and not any(SECRET.encode() in path.read_bytes() for path in files)

@@ -1,6 +1,7 @@
 """ScanNet's AP, and `superseg score`."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -119,13 +120,28 @@ def test_files_as_users_save_them(edit, perfect):
         ("predictions/masks/a_0.txt", "0.5\n" * 450, "a_0.txt"),
         ("predictions/b.txt", "", "no ground truth for b"),
         ("gt/a.txt", "", "a.txt"),
-        ("gt/a.txt", "5\n" * 450, "no instance of a benchmark class"),
+        ("gt/a.txt", "5\n" * 450, "no instance of a scored class"),
+        ("gt/a.txt", "1163001\n" * 450, "a.txt: NYU40 has no id 1163. Choose the dataset's with --classes"),
+        ("predictions/a.txt", "masks/a_0.txt 1163 1", "a.txt: NYU40 has no id 1163"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_bad_input_names_its_file(file, text, message, perfect):
     (perfect / file).write_text(text)
     assert message in score(perfect)
+
+
+@pytest.mark.parametrize("classes", ["scannet200", "mine.yaml"])
+def test_other_sets_of_classes_and_ids_that_are_skipped(classes, tmp_path, elsewhere):
+    truth = np.repeat([2001, 4002, 5003, 1163004], 200)
+    write_submission(tmp_path, {"a": (truth, [truth == 4002, truth == 5003, truth == 2001], [4, 5, 1], [1, 1, 1])})
+    (tmp_path / "mine.yaml").write_text("2: chair\n4: table\n5: door\n1163: object\n")
+    result = CliRunner().invoke(
+        main, ["score", "predictions", "--gt", "gt", "--classes", classes, "--json", "out.json"]
+    )
+    scores = json.loads((tmp_path / "out.json").read_text())
+    assert (scores["mAP"], scores["classes"]["door"]["mAP"], scores["skipped"]) == (50, 100, {"1": 1})
+    assert re.search(r"Skipped 1 of 3 predictions: the \w+ ids 1 are not scored", result.output)
 
 
 def test_overlaps_that_were_stored_without_won_points_still_score(tmp_path):

@@ -5,7 +5,10 @@ import pytest
 
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.flatten import flatten
-from superseg.pipeline.tables.csv_files import figure_rows
+from superseg.pipeline.tables.csv_files import effect_rows, figure_rows
+from superseg.pipeline.tables.rendering import markdown
+from superseg.pipeline.tables.sheet import Effect
+from superseg.pipeline.tables.verdicts import judge
 from superseg.workflow.config import HERE
 from superseg.workflow.plan import Plan
 from superseg.workflow.scene_lists import read_names
@@ -113,7 +116,12 @@ def test_the_official_splits():
 
 def test_every_published_value_is_in_its_cell(real_data):
     published = pd.read_csv(real_data.parent / "reference/paper-tables.csv")
-    sheets = Plan({}).sheets.values()
+
+    def on_the_papers_data(sheet):
+        sources = [s.model_copy(update={"dataset": s.published_on or s.dataset}) for s in sheet.sources]
+        return sheet.model_copy(update={"sources": sources})
+
+    sheets = [*map(on_the_papers_data, Plan({}).sheets.values())]
     ours = pd.concat(pd.DataFrame([*figure_rows(s)][1:], columns=next(figure_rows(s))) for s in sheets)
     joined = published.merge(ours, "left", list(published)[:7])
     assert len(joined) == len(published) and joined["value_x"].tolist() == joined["published"].tolist()
@@ -142,6 +150,16 @@ def test_only_the_published_recipe_on_all_the_data_judges_the_paper(config, judg
     scannet = {"url": "http://127.0.0.1/", "accept_terms": True, "val": config.pop("val", None)}
     lines = Plan({"preset": "paper", "data": {"scannet": scannet}} | config).sheets["spformer_6"].lines
     assert {line.entries[0].as_published for line in lines} == {judged}
+
+
+def test_a_verdict_that_rests_on_our_own_pretraining_is_marked():
+    plan = Plan({"preset": "paper", "data": {"scannet": {"url": "http://127.0.0.1/", "accept_terms": True}}})
+    for name, marked in (("spformer_6", True), ("queryformer_5", False)):
+        sheet = plan.sheets[name]
+        where = sheet.claims[0].model_dump(include={"row", "over", "source", "metric"})
+        verdict = judge(sheet.claims[0], Effect(difference=9, margin=1, detectable=1, seeds=3, **where), True)
+        sheet = sheet.model_copy(update={"verdicts": [verdict]})
+        assert markdown(sheet).count("‡") == 2 * marked and [*[*effect_rows(sheet)][-1]][-1] == marked
 
 
 def test_the_servers_scores_fill_the_test_row():

@@ -74,7 +74,7 @@ def test_no_backbone_or_training_of_any_fold_saw_a_scored_scene():
     assert len(folds) == 12
 
 
-@pytest.mark.parametrize("leak", [NAMES[0], "scene0000_01", "copy"])
+@pytest.mark.parametrize("leak", [NAMES[0], "scene0000_01", "scene0000_01_vh_clean_2"])
 def test_scoring_a_training_room_must_be_asked_for_and_is_labelled(leak, raw_rooms, tmp_path):
     root = shutil.copytree(raw_rooms, tmp_path / "raw")
     (root / "scans" / leak).mkdir(exist_ok=True)

@@ -1,6 +1,7 @@
 """`superseg predict`, its formats, and the Python call."""
 
 import pickle
+import re
 
 import laspy
 import numpy as np
@@ -11,17 +12,16 @@ import trimesh
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
-from plyfile import PlyData, PlyElement
+from plyfile import PlyData
 from sklearn.metrics import adjusted_rand_score
 
 from superseg.pipeline.api import Model
 from superseg.pipeline.cli import main
 from superseg.pipeline.datasets.scannet_layout import scan_files
 from superseg.pipeline.errors import InputError
-from superseg.pipeline.formats import read_scan_file
 from superseg.pipeline.mesh import NO_FACES, Mesh, read_mesh, write_mesh
-from superseg.pipeline.upright import upright
+from superseg.pipeline.scans import load_scan
+from superseg.pipeline.settings import ScanOptions
 from superseg.pipeline.weights import write_tensors
 
 from . import oracle
@@ -96,23 +96,16 @@ def test_units_and_axes(model, room, tmp_path):
         model.segment(path)
 
 
-def test_the_up_axis_of_real_scans_is_found(real_data):
-    for path in sorted(real_data.glob("labelled_clouds/*.ply")):
-        scan = read_mesh(path)
-        lying = scan._replace(xyz=scan.xyz[:, [0, 2, 1]] * [1, 1, -1])
-        for usual in ("y", None):
-            assert [upright(mesh, "m", "auto", usual).up for mesh in (scan, lying)] == ["z", "y"], path
-
-
 @given(random=st.integers(0, 999).map(np.random.default_rng))
-def test_bad_points_and_faces_shift_no_row(random, room):
+def test_bad_points_and_faces_shift_no_row(random, room, tmp_path_factory):
     extra = np.vstack([room.xyz[:5], [[np.nan, 0, 0], [0, np.inf, 0], FAR]])
     places = np.sort(random.integers(5, len(room.xyz), len(extra)))
     original = np.insert(np.arange(len(room.xyz)), places, [0, 1, 2, 3, 4, -1, -1, -1])
     row = np.flatnonzero(np.insert(np.ones(len(room.xyz), bool), places, False))
     faces = np.vstack([row[room.faces], [[0, 0, 1], [0, 1, np.argmin(original)]]])
     damaged = Mesh(np.insert(room.xyz, places, extra, 0), room.rgb[original], faces)
-    found, clean = upright(damaged, "m", "z", "z"), upright(room, "m", "z", "z")
+    path = tmp_path_factory.mktemp("damaged") / "a.ply"
+    found, clean = (load_scan(save(path, mesh), ScanOptions(up="z")) for mesh in (damaged, room))
     assert all(map(np.array_equal, found.mesh, clean.mesh))
     assert np.array_equal(found.row, np.append(clean.row, -1)[original])
 
@@ -122,6 +115,7 @@ def test_the_files_that_predict_writes(folder, room, tmp_path):
     scan = save(tmp_path / "<b>&scan.v2.ply", Mesh(xyz, np.vstack([room.rgb[:1], room.rgb]), room.faces + 1))
     result = predict(scan, "--model", folder, "-o", tmp_path / "out", "--html", "--min-confidence", 0)
     assert result.exit_code == 0 and "only on generated rooms" in result.output
+    assert re.search(r"points, [\d.]+ × [\d.]+ × [\d.]+ m, z up, colours from red, green, blue; inst", result.output)
     written = PlyData.read(tmp_path / "out" / scan.name, known_list_len={"face": {"vertex_indices": 3}})
     points, table = pd.DataFrame(written["vertex"].data), pd.read_csv(tmp_path / "out" / f"{scan.stem}.csv")
     assert np.array_equal(points[[*"xyz"]], xyz, equal_nan=True) and written["face"].count == len(room.faces)
@@ -144,6 +138,28 @@ def test_no_scan_is_overwritten_and_namesakes_stay_apart(folder, room, tmp_path)
         assert predict(tmp_path, "--model", folder, "-o", tmp_path).exit_code == 0
     assert sorted(path.name for path in tmp_path.glob("*.ply")) == ["a.ply", "a_ply.ply", "a_xyz.ply"]
     assert (tmp_path / "a.ply").read_bytes() == before
+
+
+def test_an_edited_output_is_kept_and_an_outdated_page_goes(folder, room, tmp_path):
+    arguments = save(tmp_path / "a.ply", room), "--model", folder, "-o", (out := tmp_path / "out")
+    assert predict(*arguments, "--html", "--min-confidence", 0).exit_code == 0
+    table = (out / "a.csv").read_text()
+    (out / "a.csv").write_text(edited := table.replace("\n", ",note\n"))
+    before = (out / "a.ply").read_bytes()
+    assert "a.csv: it was edited" in predict(*arguments, "--ignore-faces").output
+    assert (out / "a.csv").read_text() == edited and (out / "a.ply").read_bytes() == before
+    (out / "a.csv").write_text(table)
+    assert predict(*arguments, "--ignore-faces").exit_code == 0
+    assert (
+        sorted(path.name for path in out.glob("[!.]*")) == ["a.csv", "a.ply"] and (out / "a.csv").read_text() != table
+    )
+
+
+def test_too_many_voxels_are_refused_before_any_superpoint(model, room, monkeypatch):
+    monkeypatch.setattr("superseg.pipeline.api.MAX_VOXELS", 1000)
+    monkeypatch.delattr("superseg.pipeline.api.partition")
+    with pytest.raises(InputError, match=r"voxels are over the limit of 1,000; split it"):
+        model.segment(room.xyz)
 
 
 def test_bad_files_get_a_line_each_and_the_others_finish(folder, room, tmp_path):
@@ -180,63 +196,11 @@ def test_a_pickle_is_never_loaded(name, room, tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
-@pytest.mark.parametrize("text", [False, True])
-def test_quads_and_fractional_colours(text, tmp_path):
-    columns = [(name, "f8") for name in ("x", "y", "z", "Red", "Green", "Blue")]
-    vertices = np.array([(n % 2, n // 2, 0, 1, 0.2, 0) for n in range(5)], columns)
-    faces = np.array([([0, 1, 3, 2],), ([2, 3, 4],)], [("vertex_index", "O")])
-    PlyData([PlyElement.describe(vertices, "vertex"), PlyElement.describe(faces, "face")], text).write(
-        tmp_path / "q.PLY"
-    )
-    mesh = read_scan_file(tmp_path / "q.PLY")
-    assert mesh.faces.tolist() == [[0, 1, 3], [0, 3, 2], [2, 3, 4]] and mesh.rgb[0].tolist() == [255, 51, 0]
-
-
-def test_a_textured_obj_keeps_its_vertices_and_takes_its_colours(tmp_path):
-    for name, colour in (("a", "red"), ("b", "blue")):
-        Image.new("RGB", (4, 4), colour).save(tmp_path / f"{name}.png")
-    (tmp_path / "m.mtl").write_text("newmtl a\nmap_Kd a.png\nnewmtl b\nmap_Kd b.png\n")
-    points = "".join(f"v {x} {y} 0\n" for x, y in [(0, 0), (1, 0), (1, 1), (0, 1), (5, 0), (6, 0), (6, 1), (7, 7)])
-    faces = "usemtl a\nf 1/1 2/2 3/1 4/2\nusemtl b\nf 5/1 6/2 7/1\n"
-    (tmp_path / "m.obj").write_text(f"\ufeffmtllib m.mtl\n{points}vt 0 0\nvt 1 1\n{faces}", newline="\r\n")
-    mesh = read_scan_file(tmp_path / "m.obj")
-    assert mesh.xyz[:, 0].tolist() == [0, 1, 1, 0, 5, 6, 6, 7] and len(mesh.faces) == 3
-    assert mesh.rgb.tolist() == [[255, 0, 0]] * 4 + [[0, 0, 255]] * 4
-    scene = trimesh.load_scene(tmp_path / "m.obj").apply_translation([0, 0, 2])
-    scene.export(tmp_path / "m.glb")
-    mesh = read_scan_file(tmp_path / "m.glb")
-    assert (mesh.xyz[:, 2] == 2).all() and np.array_equal(mesh.rgb[:, 0] > 0, mesh.xyz[:, 0] < 2)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "\ufeffMy scan\r\n1.5,2,3,10,20,30\r\n\r\n4,5.5,6,40,50,60\r\n",
-        "X;Y;Z;R;G;B\n1,5;2;3;10;20;30\n4;5,5;6;40;50;60",
-        "1,5\t2\t3\t10\t20\t30\n4\t5,5\t6\t40\t50\t60",
-        "2\n1.5 2 3 -900 10 20 30\n4 5.5 6 70 40 50 60\n",
-        "1.5 2 3 10 20 30 255\n4 5.5 6 40 50 60 255\n",
-        "1.5, 2, 3, 0, 0, 1, 10, 20, 30\n4, 5.5, 6, 0, 1, 0, 40, 50, 60\n",
-        "Scan of 2024 01 02\nname,x,y,z,r,g,b\np1,1.5,2,3,10,20,30\np2,4,5.5,6,40,50,60\n",
-        "//id,blue,green,red,z,y,x\n1,30,20,10,3,2,1.5\n2,60,50,40,6,5.5,4\n",
-    ],
-)
-def test_text_as_users_save_it(text, tmp_path):
-    (tmp_path / "a.xyz").write_bytes(text.encode())
-    mesh = read_scan_file(tmp_path / "a.xyz")
-    assert np.hstack(mesh[:2]).tolist() == [[1.5, 2, 3, 10, 20, 30], [4, 5.5, 6, 40, 50, 60]]
-
-
-@pytest.mark.parametrize("heading", ["", "x y z\n"])
-def test_a_damaged_first_row_is_not_taken_for_a_title(heading, tmp_path):
-    (tmp_path / "a.xyz").write_text(f"{heading}n/a 2 3\n4 5 6\n7 8 9\n")
-    with pytest.raises(InputError, match=r"a\.xyz.*n/a"):
-        read_scan_file(tmp_path / "a.xyz")
-
-
 def test_every_real_scan_predicts(folder, real_data, tmp_path):
     assert predict(real_data / "scans", "--model", folder, "-o", tmp_path).exit_code == 0
-    for path in real_data.glob("scans/*"):
+    paths = list(real_data.glob("scans/*"))
+    assert len(paths) >= 4
+    for path in paths:
         assert np.array_equal(read_mesh(tmp_path / path.name).xyz, read_mesh(path).xyz)
 
 

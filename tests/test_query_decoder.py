@@ -59,7 +59,12 @@ def test_each_switch_adds_its_own_parts_and_every_weight_learns(switches, scenes
     assert ({"offset", "score", "seeds_2"} <= losses.keys()) == switches["qim"]
     assert ({"contrastive", "denoising"} <= losses.keys()) == switches["denoising"]
     losses["loss"].backward()
-    assert all(parameter.grad.isfinite().all() for parameter in network.parameters())
+    # A shift of all keys changes no softmax, and the offset head's last layer starts at zero and hides the others.
+    silent = [
+        name for name, weight in network.named_parameters() if not (weight.grad.any() and weight.grad.isfinite().all())
+    ]
+    assert all(name.endswith("key.bias") or name.startswith("decoder.heads.offset") for name in silent), silent
+    assert "decoder.heads.offset.4.weight" not in silent
     assert network.eval()(voxels, targets).denoising is None
 
 

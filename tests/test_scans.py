@@ -136,7 +136,6 @@ def test_a_bad_mesh_gets_one_line_naming_it(damage, raw_rooms, tmp_path):
     [
         (1, '"segIndices":[', '"segIndices":[0,', "segs.json: .* segment ids for"),
         (2, "Aggregator.v2", "Aggregator.v1", "aggregation.json: .* v1"),
-        (2, '"floor"', '"lava"', "aggregation.json: the label 'lava'"),
         (2, "segGroups", "groups", "aggregation.json: 'segGroups' is missing"),
     ],
 )
@@ -154,15 +153,18 @@ def test_a_label_map_saved_by_a_spreadsheet(raw_rooms, tmp_path):
     assert read_label_map(tmp_path / "map.tsv") == read_label_map(raw_rooms / LABEL_MAP)
 
 
-def test_doubled_objects_and_ids_out_of_range_are_reported(raw_rooms, scenes, tmp_path):
+@pytest.mark.parametrize(
+    ("entry", "fault"), [("floor\tfloor\t50", "has an id out of range"), ("lava\tlava\t2", "is not in the label map")]
+)
+def test_doubled_objects_and_labels_without_an_id_are_reported(entry, fault, raw_rooms, scenes, tmp_path):
     root = shutil.copytree(raw_rooms, tmp_path / "raw")
     path = scan_files(root, NAME)[2]
     listed = json.loads(path.read_text())
     path.write_text(json.dumps(listed | {"segGroups": listed["segGroups"] * 2}))
-    (root / LABEL_MAP).write_text((root / LABEL_MAP).read_text().replace("floor\t2", "floor\t50"))
+    (root / LABEL_MAP).write_text((root / LABEL_MAP).read_text().replace("floor\tfloor\t2", entry))
     _, label, instance = read_scan(root, NAME, read_label_map(root / LABEL_MAP), (repairs := []).append)
     assert np.array_equal([label, instance], np.array([scenes[0].label, scenes[0].instance]) * (scenes[0].label != 2))
-    assert "listed twice" in repairs[0] and "'floor' is out of range" in repairs[1]
+    assert "listed twice" in repairs[0] and f"'floor' {fault}" in repairs[1]
 
 
 def test_scannet200_on_the_real_scan(real_data):

@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.intervals import coverage
 from superseg.pipeline.predictions import Prediction
 from superseg.pipeline.scoring.metrics import measure, summarise
 from superseg.pipeline.scoring.overlaps import measure_overlaps
 from superseg.pipeline.settings import Scoring
 from superseg.pipeline.tables.sheet import Claim, Effect
-from superseg.pipeline.tables.statistics import estimate, resampling_weights
+from superseg.pipeline.tables.statistics import MIN_ROOMS, RESAMPLES, estimate, scene_weights
 from superseg.pipeline.tables.verdicts import finding, judge
 
 SCORING = Scoring(classes={1: "a", 2: "b", 3: "c"}, groups={"head": [1, 2]}, min_confidence=0.3)
@@ -28,7 +29,7 @@ def random_scene(random):
 @given(random=st.integers(0, 999).map(np.random.default_rng))
 def test_a_resample_scores_as_the_resampled_scenes_do(random):
     scenes = [random_scene(random) for _ in range(6)]
-    weights = resampling_weights(list("aabcde"), random)[:4]
+    weights = scene_weights([list("aabcde")])[:4]
     assert (weights[:, 0] == weights[:, 1]).all() and (weights[:, 1:].sum(1) == 5).all()
     resampled = measure(scenes, SCORING, weights)
     for row, counts in enumerate(weights.astype(int)):
@@ -49,13 +50,19 @@ def test_pieces_are_painted_by_confidence_and_cut_off():
     assert summarise([scene], SCORING.model_copy(update={"min_confidence": 0}))["mRec"] == 100
 
 
+def over_rooms(random, deviation=0, rooms=142):
+    """How a score moves under each row of `scene_weights`."""
+    deviation = max(deviation, 1e-3)
+    return np.hstack([0, random.normal(0, deviation, RESAMPLES), random.normal(0, deviation / rooms**0.5, rooms)])
+
+
 def called(seeds, effect, scene_deviation, trials=1500):
     """The share of simulated runs with each finding. Seeds move a score by 1, and scenes both rows' difference."""
     random, found = np.random.default_rng(seeds), []
     for _ in range(trials):
-        shift = random.normal(0, scene_deviation) + np.append(0, random.normal(0, scene_deviation, 200))
-        row, over = random.normal(0, 1, (2, seeds, 1)) + random.normal(0, 2, 201)
-        result = estimate(row + effect + shift, over, rooms=142)
+        shift = random.normal(0, scene_deviation) + over_rooms(random, scene_deviation)
+        row, over = random.normal(0, 1, (2, seeds, 1)) + over_rooms(random, 2)
+        result = estimate(row + effect + shift, over)
         found.append(finding(Effect(row=1, over=0, source=0, metric="mAP", seeds=seeds, **result._asdict())))
     return {name: found.count(name) / trials for name in ("higher", "lower", "unclear", "")}
 
@@ -73,19 +80,38 @@ def test_three_seeds_find_four_points(scene_deviation):
 
 def test_the_detectable_effect_is_found_about_four_times_in_five():
     random = np.random.default_rng(0)
-    detectable = np.mean([estimate(*random.normal(0, 1, (2, 5, 1)) + np.zeros(3), 142).detectable for _ in range(300)])
+    pairs = (
+        random.normal(0, 1, (2, 5, 1)) + np.array([[over_rooms(random)], [over_rooms(random)]]) for _ in range(300)
+    )
+    detectable = np.mean([estimate(*pair).detectable for pair in pairs])
     assert 0.72 < called(5, detectable, 0)["higher"] < 0.88
 
 
-def test_one_seed_or_one_room_gives_no_finding():
+def test_one_seed_or_few_rooms_gives_no_finding():
     assert called(1, 9, 0.1, trials=3)[""] == 1
-    assert estimate(np.ones((3, 9)), np.zeros((3, 9)), rooms=1) == (1, None, None)
+    for rooms, informative in ((MIN_ROOMS - 1, MIN_ROOMS - 1), (100, 3)):
+        row = 1 + over_rooms(np.random.default_rng(0), 1, rooms)[None]
+        row[:, 1 + RESAMPLES + informative :] = 1
+        assert estimate(row, 0 * row) == (1, None, None)
+
+
+def test_each_room_is_left_out_once_and_folds_are_drawn_apart():
+    weights = scene_weights([list("aab"), list("cd")])
+    assert (weights[1 : 1 + RESAMPLES, 3:].sum(1) == 2).all()
+    assert weights[1 + RESAMPLES :].tolist() == [[0, 0, 1, 1, 1], [1, 1, 0, 1, 1], [1, 1, 1, 0, 1], [1, 1, 1, 1, 0]]
+
+
+def test_intervals_hold_on_overlaps():
+    random = np.random.default_rng(0)
+    rows = [[random_scene(random) for _ in range(20)] for _ in range(2)]
+    shares = coverage(*rows, SCORING, rooms=20, trials=100, swapped=True)
+    assert all(held >= 0.93 and given == 1 for held, given in shares.values())
 
 
 def test_rows_that_share_weights_are_paired_by_seed():
-    over = np.array([[50.0], [53], [47]]) + np.zeros(9)
-    row = over + np.array([[1.0], [1.1], [0.9]])
-    assert estimate(row, over, 50, same_weights=True).margin < 0.3 < 5 < estimate(row, over, 50).margin
+    over = np.array([[50.0], [53], [47]]) + over_rooms(random := np.random.default_rng(0))
+    row = over + np.array([[1.0], [1.1], [0.9]]) + over_rooms(random)
+    assert estimate(row, over, same_weights=True).margin < 0.3 < 5 < estimate(row, over).margin
 
 
 @pytest.mark.parametrize(

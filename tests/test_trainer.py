@@ -77,6 +77,19 @@ def test_a_stopped_training_resumes_to_the_same_weights(decay, split, tmp_path):
     assert same_weights(resumed.network, whole.network) and not same_weights(stopped.network, whole.network)
 
 
+def test_each_seed_and_step_draws_its_own_numbers(split):
+    task, drawn = task_of(split), []
+
+    def losses(*batch):
+        drawn.append(torch.rand(()).item())
+        return task.losses(*batch)
+
+    for seed in (1, 2, 2):
+        trainer = Trainer(replace(task, seed=seed, losses=losses), CPU)
+        list(trainer.train(map(trainer.order, range(2))))
+    assert len(set(drawn[:4])) == 4 and drawn[2:4] == drawn[4:]
+
+
 def test_a_nan_stops_training_and_names_the_scenes(split, tmp_path):
     task = task_of(split)
     task.network.decoder.queries.data[0] = torch.nan

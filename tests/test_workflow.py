@@ -47,7 +47,7 @@ def test_queryformers_tables(finished):
         return frame.set_index(["row", "setting", "dataset", "metric"])["value"]
 
     assert [len(table(number)) for number in (4, 5, 6, 7)] == [36, 18, 35, 6]
-    dbscan = table(4)["Mask3D"].xs("S3DIS", level="dataset")
+    dbscan = table(4)["Mask3D"].xs("generated offices", level="dataset")
     gain = dbscan["queries=100;dbscan=1", "AP25"] - dbscan["queries=100;dbscan=0", "AP25"]
     assert dbscan["queries=100;dbscan=gain", "delta_AP25"] == pytest.approx(gain, abs=1e-3)
     coverage = table(6)["Mask3D"].xs("coverage_rate", level="metric")
@@ -70,8 +70,9 @@ def test_the_benchmark_tables(finished):
     assert frame.groupby(["paper", "table"]).ngroups == 16
     quoted, ours = frame.query("data == 'quoted from the paper'"), frame.query("seeds > 0")
     assert quoted["value"].isna().all() and quoted["published"].notna().all() and ours["value"].notna().all()
+    assert all(ours["dataset"].str.startswith("generated")) and not any(quoted["dataset"].str.startswith("generated"))
     assert set(ours.query("paper == 'SPFormer' and table == 1")["split"]) == {"val"}
-    assert set(ours.query("dataset == 'S3DIS'")["split"]) == {"area5", "6fold", "6fold_pooled"}
+    assert set(ours.query("dataset == 'generated offices'")["split"]) == {"area5", "6fold", "6fold_pooled"}
     assert set(ours.query("split == '6fold'")["scenes"]) == {7} and "mAP_head" in set(ours["metric"])
 
     times = ours.query("paper == 'SPFormer' and table == 4").set_index("metric")["value"]
@@ -88,7 +89,8 @@ def test_the_benchmark_tables(finished):
 def test_the_report_stands_alone(finished):
     page = (finished.folder / "results/demo/report.html").read_text()
     assert not re.search(r'(src|href)="(?!data:|#)', page) and page.count('<h2 id="table-') == 8
-    assert page.count("image/jpeg") == 22 and "not a reproduction" in page and "Attention masks help" in page
+    assert page.count("image/jpeg") == 22 and not re.search("ScanNet|S3DIS", re.sub(r'"data:[^"]*"', "", page))
+    assert "not a reproduction" in page and "Attention masks help" in page
 
 
 @shares_the_run
@@ -121,11 +123,14 @@ def test_a_failed_row_stops_no_other_and_tables_so_far_marks_both_beside_a_run(c
             time.sleep(0.2)
         assert "Another run is working in this folder" in copy.run("mine", succeeds=False)
         copy.run("tables_so_far")
+        assert "pending" in (copy.folder / "results/demo/tables/mine.md").read_text()
     finally:
-        os.killpg(running.pid, signal.SIGKILL)
+        os.killpg(running.pid, signal.SIGINT)
+    running.communicate()
+    copy.run("tables_so_far")
     rows = pd.read_csv(copy.folder / "results/demo/tables/mine.csv").query("metric == 'mAP'")
     assert rows["value"].notna().tolist() == [True, False, True, False]
-    assert [text.split(";")[0] for text in rows["departures"][1::2]] == ["seed 1999 failed", "seed 1999 pending"]
+    assert [text.split(";")[0] for text in rows["departures"][1::2]] == ["seed 1999 failed", "seed 1999 paused"]
     assert copy.superseg("audit", "results/demo").exit_code == 0
 
 

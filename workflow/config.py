@@ -20,7 +20,7 @@ from pydantic import (
 from superseg.model.settings import Settings
 from superseg.pipeline.errors import InputError, reading
 from superseg.pipeline.flatten import flatten
-from superseg.pipeline.settings import OfficeSettings, OwnLabels, RoomSettings, Seed
+from superseg.pipeline.settings import OfficeSettings, OwnLabels, RoomSettings, ScanOptions, Seed
 
 HERE = Path(__file__).parent
 Model = TypeVar("Model", bound=BaseModel)
@@ -76,11 +76,24 @@ class S3dis(Licensed):
     rooms: SceneList = None  # only these
 
 
-class Own(Section, OwnLabels):
+class Own(Section, OwnLabels, ScanOptions):
     folder: Path
     name: str = "the user's own scans"
     train: Path | list[str]
     val: Path | list[str]
+    rooms: list[list[str]] = []  # noqa: RUF012  # each lists the scans of one room
+
+    @field_validator("train", "val", "rooms", mode="before")
+    @classmethod
+    def _numbers_are_names(cls, names: Any) -> Any:
+        if isinstance(names, list):
+            return [str(name) if isinstance(name, int | float) else cls._numbers_are_names(name) for name in names]
+        return names
+
+    @field_validator("units", "up", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
 
     @field_validator("classes")
     @classmethod
@@ -157,7 +170,8 @@ def validated(model: type[Model], values: Any, source: object) -> Model:
     except ValidationError as error:
         problems = []
         for problem in error.errors():
-            key, message = ".".join(map(str, problem["loc"])), problem["msg"]
+            # Pydantic adds the kinds of a union to the path, in words of its own.
+            key, message = ".".join(str(part) for part in problem["loc"] if "[" not in str(part)), problem["msg"]
             if problem["type"] == "extra_forbidden":
                 close = get_close_matches(key, _keys(model), 1)
                 message = "no such setting" + "".join(f"; did you mean {name}?" for name in close)

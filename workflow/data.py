@@ -1,24 +1,24 @@
 """Which scenes a run uses."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from superseg.pipeline.datasets.archives import member_names, room_of_member
-from superseg.pipeline.datasets.raw import Kind, classes_of, ply_files, raw_files
+from superseg.pipeline.datasets.raw import Kind, classes_of, own_files
 from superseg.pipeline.datasets.s3dis_layout import area_of, room_names
 from superseg.pipeline.datasets.scannet_layout import LABEL_MAP, room_of, scannet200
 from superseg.pipeline.errors import InputError, some
-from superseg.pipeline.settings import OwnLabels, RoomSettings, Scoring
+from superseg.pipeline.settings import ON_PURPOSE, OwnLabels, RoomSettings, ScanOptions, Scoring
 
 from .config import Data, Own, Preset, S3dis, ScanNet
-from .origins import Folder, NotConfigured, Origin, find_folder, find_origin, release_name
+from .origins import Download, NotConfigured, Origin, find_folder, find_origin
 from .scene_lists import given_names, official
 
 TITLES = {"scannet200": "ScanNet200", "s3dis": "S3DIS", "own": "own scans"}
+STAND_INS = {"scannet200": "generated rooms with 200 classes", "s3dis": "generated offices"}
 GENERATED = "Generated rooms share only their file format with the paper's data: this is not a reproduction."
 SUBSET = "These are not the official splits, so the figures are not comparable with the paper's."
-ON_PURPOSE = "To measure fit on purpose, set data.score_training_scenes."
 HOW_TO = """The {title} data is not set. In config.yaml, set one of these:
   data.{key}.folder: a folder that holds {contents}
   data.{key}.archive: a zip or tar archive of one
@@ -37,6 +37,8 @@ class Dataset:
     split: str = "val"  # the paper's name for the scored scenes
     complete: bool = False  # whether this is the paper's data, whole and split as there
     labels: OwnLabels | None = None
+    options: ScanOptions | None = None
+    rooms: dict[str, str] = field(default_factory=dict)  # by scan, where the user has said which share one
 
     @property
     def title(self) -> str:
@@ -48,8 +50,8 @@ class Dataset:
 
     @property
     def label(self) -> str:
-        """For jobs, whose figures must not pass for the real dataset's."""
-        return f"generated {self.title}-like rooms" if self.generated else self.title
+        """What readers see. Figures on generated rooms must not pass for the real dataset's."""
+        return STAND_INS.get(self.kind, "generated rooms") if self.generated else self.title
 
     @property
     def classes(self) -> dict[int, str]:
@@ -93,7 +95,7 @@ def _generated(kind: Kind, data: Data) -> Dataset:
     if kind == "s3dis":
         train = [f"Area_{(1, 2, 3, 4, 6)[n % 5]}_office_{n // 5 + 1}" for n in range(data.offices.train)]
         scored = [f"Area_5_office_{n + 1}" for n in range(data.offices.val)]
-        return Dataset(kind, "generated rooms", train, scored, data.offices, (GENERATED,)).fold(5)
+        return Dataset(kind, STAND_INS[kind], train, scored, data.offices, (GENERATED,)).fold(5)
     train, val, test = ([f"{s}_room_{n:04}" for n in range(getattr(data.rooms, s))] for s in ("train", "val", "test"))
     return Dataset(kind, "generated rooms", train, test if kind == "scannet_test" else val, data.rooms, (GENERATED,))
 
@@ -116,13 +118,21 @@ def _scannet(kind: Kind, data: Data, store: Path) -> Dataset:
 
 
 def _own(own: Own, data: Data, store: Path) -> Dataset:
-    files = ply_files(own.folder.expanduser())
+    files = own_files(own.folder.expanduser())
     spellings = {spelling: name for name, path in files.items() for spelling in (path.name, name)}
     train, val = (given_names(getattr(own, split), f"data.own.{split}", spellings) for split in ("train", "val"))
     labels = OwnLabels(**own.model_dump(include=set(OwnLabels.model_fields)))
     remarks = ("These are not the paper's scans, so the figures are not comparable with its own.",)
     origin = find_folder(own.folder, "own", train + val, store)
-    return _kept_apart(Dataset("own", own.name, train, val, origin, remarks, labels=labels), data)
+    options = ScanOptions(**own.model_dump(include=set(ScanOptions.model_fields)))
+    groups = [given_names(names, "data.own.rooms", spellings) for names in own.rooms]
+    listed = given_names([name for names in groups for name in names], "data.own.rooms") if groups else []
+    if unknown := [name for name in listed if name not in files]:
+        raise InputError(f"data.own.rooms: {own.folder} has no scan named {some(unknown)}")
+    rooms = {name: names[0] for names in groups for name in names}
+    return _kept_apart(
+        Dataset("own", own.name, train, val, origin, remarks, labels=labels, options=options, rooms=rooms), data
+    )
 
 
 def _s3dis(given: S3dis, store: Path) -> Dataset:
@@ -144,22 +154,19 @@ def _s3dis(given: S3dis, store: Path) -> Dataset:
             "data.s3dis.subset: a download's rooms are not known in advance; list them in data.s3dis.rooms."
         )
 
-    name = "S3DIS, aligned release" if "aligned" in release_name(given).lower() else "S3DIS"
-    dataset = Dataset("s3dis", name, names, [], find_origin(given, "s3dis", names, store)).fold(given.test_area)
+    origin = find_origin(given, "s3dis", names, store)
+    release = origin.release if isinstance(origin, Download) else (given.folder or given.archive or Path()).name
+    name = "S3DIS, aligned release" if "aligned" in release.lower() else "S3DIS"
+    dataset = Dataset("s3dis", name, names, [], origin).fold(given.test_area)
     if names != everything:
         return replace(dataset, description=f"{name}, a subset of {len(names)} rooms", remarks=(SUBSET,))
     return replace(dataset, complete=True)
 
 
 def _kept_apart(dataset: Dataset, data: Data) -> Dataset:
-    """Refuses a scored scan that is a training scan, a copy of one, or another scan of its room."""
-    names, origin = dataset.train + dataset.scored, dataset.origin
-    contents = dict(zip(names, names))
-    if isinstance(origin, Folder):
-        meshes = [path for path in raw_files(dataset.kind, origin.path, names) if path.suffix.lower() == ".ply"]
-        contents = {name: origin.hashes[path] for name, path in zip(names, meshes, strict=True)}
-    rooms, copies = set(map(room_of, dataset.train)), {contents[name] for name in dataset.train}
-    seen = [name for name in dataset.scored if room_of(name) in rooms or contents[name] in copies]
+    """Refuses a scored scan of a room that is trained on. The `check` stage finds copies under other names."""
+    rooms = {room_of(name, dataset.rooms) for name in dataset.train}
+    seen = [name for name in dataset.scored if room_of(name, dataset.rooms) in rooms]
     if not data.score_training_scenes:
         if seen:
             raise InputError(f"These validation scans show rooms that are also trained on: {some(seen)}. {ON_PURPOSE}")

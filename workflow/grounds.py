@@ -31,8 +31,8 @@ def grounds_of(table: Table, jobs: Jobs) -> list[Ground]:
     if table.measures == "layer":
         return [Ground(first, Source(dataset="unstated", split="unstated", data="random features", scenes=0), [], [])]
     if jobs.config.data.own and not table.benchmark:
-        own = jobs.dataset("own")  # It takes the place of the paper's dataset, whose cells the CSV still names.
-        return [Ground(first, source_of(own).model_copy(update={"dataset": "ScanNetV2"}), [own], [*own.remarks])]
+        own = jobs.dataset("own")  # It takes the place of the paper's dataset.
+        return [Ground(first, source_of(own), [own], [*own.remarks])]
     scores = jobs.config.data.scannet.test_scores
     return [_hidden(table, scores) if name == "scannet_test" else _scored(name, jobs) for name in table.datasets]
 
@@ -59,4 +59,11 @@ def _hidden(table: Table, scores: dict[str, float]) -> Ground:
 
 
 def source_of(dataset: Dataset) -> Source:
-    return Source(dataset=dataset.title, split=dataset.split, data=dataset.description, scenes=len(dataset.scored))
+    return Source(
+        dataset=dataset.label,
+        split=dataset.split,
+        data=dataset.description,
+        scenes=len(dataset.scored),
+        published_on=dataset.title if dataset.generated else None,
+        rooms=dataset.rooms,
+    )

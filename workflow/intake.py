@@ -4,8 +4,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from superseg.pipeline.datasets.archives import fingerprints_of
 from superseg.pipeline.datasets.s3dis_layout import area_of
-from superseg.pipeline.settings import SuperpointSettings
+from superseg.pipeline.settings import ScanOptions, SuperpointSettings
+from superseg.pipeline.store import ARCHIVE
 
 from .data import Dataset
 from .graph import Graph
@@ -40,6 +42,7 @@ class Intake:
         settings: dict[str, Any] = {"dataset": dataset.kind, "names": names, "raw": raw.fingerprint}
         settings |= {"superpoints": method_of(dataset, superpoints)}
         settings |= {"labels": dataset.labels} if dataset.labels else {}
+        settings |= {"options": dataset.options} if dataset.options not in (None, ScanOptions()) else {}
         return self.graph.add("prepare", f"{dataset.label}, {_span(names)}", settings, raw.folder, raw=raw.jobs)
 
     def raw(self, dataset: Dataset, names: list[str]) -> Raw:
@@ -51,12 +54,20 @@ class Intake:
             case Archive() as archive:
                 return Raw([add("unpack", label, shard | {"raw": archive.hash}, archive.path)])
             case Download() as download if dataset.kind == "s3dis":
-                whole = add("download", "S3DIS", {"dataset": "s3dis", "names": [], **vars(download)})
+                whole = add("download", "S3DIS", self._archive_settings(download))
                 return Raw([add("unpack", label, shard | {"raw": None}, archive=[whole])])
             case Download() as download:
                 return Raw([add("download", label, shard | vars(download))])
             case rooms:
                 return Raw([add("generate", label, shard | {"seed": rooms.seed, "spacing": rooms.spacing})])
+
+    def _archive_settings(self, download: Download) -> dict[str, Any]:
+        """An archive that is already in the store keeps its job, and so its trainings, whatever that job called it."""
+        for job, record in self.graph.history.records("download").items():
+            archive, checksum = self.graph.store / job / ARCHIVE, record["settings"]["checksum"]
+            if checksum == download.checksum and archive.exists() and download.release in fingerprints_of(archive):
+                return record["settings"]
+        return {"dataset": "s3dis", "names": [], **vars(download)}
 
 
 def shards(dataset: Dataset, names: list[str]) -> list[list[str]]:

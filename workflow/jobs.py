@@ -28,13 +28,21 @@ class Jobs:
     def __init__(self, config: Config, preset: Preset, graph: Graph) -> None:
         self.config, self.preset, self.graph, self.intake = config, preset, graph, Intake(graph)
         self.trials: dict[str, str] = {}  # by training
+        self.checks: dict[str, str] = {}  # by training or trial: the check of its dataset
         self.followers: dict[str, list[str]] = {}  # by training: the jobs that first score it, run in its process
         self.ranks: dict[str, int] = {}  # by score: lower ones are wanted sooner
         self.datasets: dict[Kind, Dataset] = {}
+        self.missing: dict[Kind, NotConfigured] = {}
 
     def dataset(self, kind: Kind) -> Dataset:
+        if kind in self.missing:  # Asking a server again for each table would be slow.
+            raise self.missing[kind]
         if kind not in self.datasets:
-            self.datasets[kind] = find_dataset(kind, self.config.data, self.preset, self.graph.store)
+            try:
+                self.datasets[kind] = find_dataset(kind, self.config.data, self.preset, self.graph.store)
+            except NotConfigured as error:
+                self.missing[kind] = error
+                raise
         return self.datasets[kind]
 
     def results(self, recipe: Recipe, dataset: Dataset, label: str, reference: bool) -> dict[int, Result]:
@@ -142,6 +150,10 @@ class Jobs:
         scenes = self.intake.scenes(dataset, dataset.train, recipe.superpoints)
         scored = self._scored_scenes(dataset, recipe)
         self.trials[training] = self.graph.add("trial", job.label, settings, scenes=scenes, scored=scored)
+        if not dataset.generated:
+            rules = {"classes": dataset.classes, "allow_copies": self.config.data.score_training_scenes}
+            check = self.graph.add("check", dataset.label, rules, scenes=scenes, scored=scored)
+            self.checks |= {training: check, self.trials[training]: check}
 
 
 def _sections(recipe: Recipe, *names: str) -> dict[str, Any]:

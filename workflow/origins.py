@@ -9,6 +9,7 @@ from superseg.pipeline.files import value_hash
 from superseg.pipeline.settings import RoomSettings
 
 from .config import Licensed, S3dis
+from .downloads import archive_release
 from .hashes import content_hashes
 
 
@@ -50,7 +51,12 @@ def find_origin(given: Licensed, kind: Kind, names: list[str], store: Path) -> O
         path = given.archive.expanduser()
         with reading(path):
             return Archive(path, content_hashes([path], store / "archive-hashes.json")[path])
-    return Download(release_name(given), given.checksum) if isinstance(given, S3dis) else Download("v2")
+    if not isinstance(given, S3dis):
+        return Download("v2")
+    try:
+        return Download(archive_release(str(given.url), store), given.checksum)
+    except InputError as error:
+        raise NotConfigured(f"data.s3dis.url: {error}") from error
 
 
 def find_folder(folder: Path, kind: Kind, names: list[str], store: Path) -> Folder:
@@ -62,7 +68,3 @@ def find_folder(folder: Path, kind: Kind, names: list[str], store: Path) -> Fold
         raise InputError(problem)
     memo = store / f"{kind.removesuffix('200')}-hashes.json"
     return Folder(folder, content_hashes(raw_files(kind, folder, names), memo))
-
-
-def release_name(given: S3dis) -> str:
-    return Path((given.url and given.url.path) or given.folder or given.archive or "").name

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict
+from copy import deepcopy
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, get_args
@@ -11,6 +12,7 @@ from typing import Any, get_args
 import orjson
 
 from superseg.pipeline.errors import InputError
+from superseg.pipeline.files import value_hash
 from superseg.pipeline.settings import Recipe
 from superseg.pipeline.store import DONE, seconds_spent
 from superseg.pipeline.tables.sheet import Sheet
@@ -37,6 +39,7 @@ OTHER_TARGETS = (
 
 class Plan:
     def __init__(self, values: dict[str, Any]) -> None:
+        self.values = deepcopy(values)
         config = self.config = validated(Config, values, "config")
         self.preset = read_yaml(Preset, HERE / "presets" / f"{config.preset}.yaml")
         self.recipes = Recipes(self.preset, config.overrides, bool(config.checkpoints.sstnet))
@@ -68,6 +71,8 @@ class Plan:
         submission = [] if config.data.scannet.test == [] or not config.data.rooms.test else ["submission"]
         self.groups = {"all_ablations": [*ablations, *MODELS, "ablations_report"]}
         self.groups["all_tables"] = [*tables, *MODELS, *submission, "ablations_report", "full_report"]
+        self.digest = value_hash({target: view.files for target, view in self.views.items()})
+        self.views = {target: replace(view, plan=self.digest) for target, view in self.views.items()}
 
     def _offer(self, target: str, files: Callable[[], dict[str, str]]) -> None:
         try:
@@ -167,8 +172,9 @@ class Plan:
         if self.graph.finished(job):
             return []
         trial = [self.jobs.trials[job]] if self.preset.preflight_first and job in self.jobs.trials else []
+        check = [self.jobs.checks[job]] if job in self.jobs.checks else []
         # A finished input is not waited for either, since a table of what has finished may be built beside a run.
-        waited = [name for name in (*self.graph.inputs(job), *trial) if not self.graph.finished(name)]
+        waited = [name for name in (*self.graph.inputs(job), *trial, *check) if not self.graph.finished(name)]
         return [str(STORE / name / DONE) for name in waited]
 
     def describe(self, job: str) -> str:

@@ -1,6 +1,6 @@
 """A table cut down to what has finished."""
 
-from superseg.pipeline.store import FAILURE
+from superseg.pipeline.store import state_of
 from superseg.pipeline.tables.sheet import Entry, Sheet
 
 from .graph import Graph
@@ -9,9 +9,9 @@ from .graph import Graph
 def so_far(sheet: Sheet, graph: Graph) -> Sheet:
     def cut(entry: Entry) -> Entry:
         waiting = {seed: pending for seed, jobs in entry.results.items() if (pending := graph.pending(jobs))}
+        states = {seed: {state_of(graph.store / job) for job in jobs} for seed, jobs in waiting.items()}
         unfinished = {
-            seed: "failed" if any((graph.store / job / FAILURE).exists() for job in jobs) else "pending"
-            for seed, jobs in waiting.items()
+            seed: next((s for s in ("failed", "paused") if s in own), "pending") for seed, own in states.items()
         }
         results = {seed: jobs for seed, jobs in entry.results.items() if seed not in waiting}
         trainings = list(filter(graph.finished, entry.trainings))

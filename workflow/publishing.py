@@ -7,8 +7,11 @@ from pathlib import Path
 
 import orjson
 
-from superseg.pipeline.files import replacing, value_hash
-from superseg.pipeline.store import DONE
+from superseg.pipeline.errors import InputError
+from superseg.pipeline.files import file_hash, replacing, value_hash
+from superseg.pipeline.store import DONE, RECORD, read_record
+
+MARKER = ".plan-"
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class View:
     store: str
     folder: str
     files: dict[str, str]  # from a path in the folder to one in the store
+    plan: str = ""  # a digest of all views
 
     @property
     def jobs(self) -> list[str]:
@@ -34,9 +38,16 @@ class View:
 
     @property
     def outputs(self) -> list[str]:
-        return [*(f"{self.folder}/{name}" for name in self.files), str(self.stamp)]
+        return [*(f"{self.folder}/{name}" for name in self.files), str(self.stamp), str(self.marker)]
+
+    @property
+    def marker(self) -> Path:
+        """Any change to the plan makes this missing. Snakemake then starts a run, which withdraws outdated files."""
+        return self.stamp.with_name(MARKER + self.plan)
 
     def publish(self) -> None:
+        for source in self.files.values():
+            self._check(source)
         for stamp in self.stamp.parent.glob("*"):
             stamp.unlink()
         for name, source in self.files.items():
@@ -44,6 +55,16 @@ class View:
                 shutil.copyfile(Path(self.store, source), temporary)
         with replacing(self.stamp) as temporary:
             temporary.write_bytes(orjson.dumps(self.files))
+        self.marker.touch()
+
+    def _check(self, source: str) -> None:
+        job, _, name = source.rpartition("/")
+        folder = Path(self.store, job)
+        if not (folder / name).is_file() or file_hash(folder / name) != read_record(folder)["outputs"].get(name):
+            raise InputError(
+                f"{folder / name} is not the file that its job wrote. Restore it from a backup, or delete "
+                f"{folder / RECORD} and run the same command, which does that job again."
+            )
 
 
 def as_json(views: list[View]) -> str:
@@ -51,5 +72,8 @@ def as_json(views: list[View]) -> str:
 
 
 if __name__ == "__main__":
-    for fields in orjson.loads(sys.stdin.buffer.read()):
-        View(**fields).publish()
+    try:
+        for fields in orjson.loads(sys.stdin.buffer.read()):
+            View(**fields).publish()
+    except InputError as error:
+        sys.exit(str(error))

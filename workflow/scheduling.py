@@ -15,7 +15,7 @@ from .graph import Graph
 # In rising priority. A training is scored before the next one starts, so that `tables_so_far` shows it.
 STAGES = (
     "timing", "layer_cost", "report", "pictures", "submit", "train", "predict", "dbscan", "score", "table", "encode",
-    "pretrain", "costs", "trial", "prepare", "unpack", "generate", "download", "convert",
+    "pretrain", "costs", "trial", "check", "prepare", "unpack", "generate", "download", "convert",
 )  # fmt: skip
 LOCAL_STAGES = ("download", "table", "report", "costs")  # A cluster's nodes may have no network; the rest are brief.
 LOADER_THREADS = 4  # beside a GPU
@@ -36,7 +36,7 @@ def priorities(graph: Graph, score_ranks: dict[str, int]) -> dict[str, float]:
             ranks[source] = min(ranks.get(source, LAST_RANK), ranks.get(name, LAST_RANK))
     found = {}
     for name, job in graph.jobs.items():
-        rank = 0 if job.stage in ("trial", "table", "costs") else ranks.get(name, LAST_RANK)
+        rank = 0 if job.stage in ("check", "trial", "table", "costs") else ranks.get(name, LAST_RANK)
         # Long trainings start first, and short ones fill the end of the run.
         long = job.stage == "train" and (job.settings["decoder"]["kind"] == "queryformer" or not job.inputs["views"])
         found[name] = (LAST_RANK - rank) * len(STAGES) + STAGES.index(job.stage) + long / 2

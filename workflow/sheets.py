@@ -92,7 +92,7 @@ class SheetBuilder:
             return Entry(figures={metric: Figure(mean=value) for metric, value in scores.items()})
         folds = []
         for fold in ground.folds:
-            where = f", {fold.title} {fold.split}" if self.grounds[1:] else ""
+            where = f", {fold.label} {fold.split}" if self.grounds[1:] else ""
             folds.append(self.jobs.results(recipe.ours, fold, label + where, index == self.reference))
         if self.table.measures == "times":
             train = folds[0][self.config.seeds[0]].train
@@ -104,6 +104,7 @@ class SheetBuilder:
             trainings=[result.train for fold in folds for result in fold.values()],
             departures=recipe.departures,
             as_published=ground.folds[0].complete and paper_split and not recipe.overridden,
+            own_pretraining=(recipe.published.training.start, recipe.ours.training.start) == ("sstnet", "pretrained"),
         )
 
     def _gain_line(self, row: Row, before: Line, after: Line) -> Line:

@@ -13,14 +13,20 @@ from pydantic import validate_call
 from ..errors import InputError
 from ..files import file_hash
 from ..predictions import read_predictions
+from ..published import OUTDATED
 from ..scoring.metrics import summarise
 from ..scoring.overlaps import read_overlaps
 from ..settings import Scoring
 from ..sources import stage_digest
+from ..stages import table
 from ..store import RECORD, TRAINING_STAGES, Work, job_of, read_record
+from ..tables.filling import Filler
+from ..tables.sheet import Sheet
+from .figures import findings, same_figures
 from .results import Record, Results
 
 NEEDED_STAGES = ("score", "table")  # A copy may leave out other stages' files, which are large or licensed.
+REPEATED_STAGES = ("predict", "dbscan", "score", "table", "report")
 
 
 class Audit:
@@ -30,12 +36,14 @@ class Audit:
         self.faults: dict[str, None] = {}
         self.checked: Counter[str] = Counter()
         self.unchecked: Counter[str] = Counter()
+        self.superseded: list[str] = []  # tables whose intervals are by an earlier method
         self.incomplete: set[str] = set()  # jobs with a file that is absent or at fault
 
         for path, job in results.origins.items():
             if not job:
-                self._fault(path, "no job made a file with these contents")
+                self._fault(path, "no job made a file of this name with these contents")
         self.checked["published files traced to a job"] = sum(map(bool, results.origins.values()))
+        self.unchecked[f"files in {OUTDATED}/, which no longer follow from the configuration"] = len(results.outdated)
         for job in results.jobs:
             self._check_hashes(job)
         for job, record in self.records.items():
@@ -86,24 +94,24 @@ class Audit:
     def _repeat(self, record: Record) -> None:
         stage, sources = record["stage"], [*chain(*(v for k, v in record["inputs"].items() if k != "trainings"))]
         whole = self.incomplete.isdisjoint(sources)
+        if stage == "report":
+            whole = self.incomplete.isdisjoint(set(sources) - set(record["inputs"]["pictures"]))
         if stage == "score" and not whole:
             self._settle(record, self._score_from_overlaps(record), "scores worked out again from their overlaps")
             self.unchecked["overlaps whose predictions or scenes are absent or at fault"] += 1
         elif stage in ("predict", "dbscan") and not self.predict:
             self.unchecked["predictions that were not made again (use --predict)"] += 1
-        elif stage in ("predict", "dbscan", *NEEDED_STAGES) and not whole:
+        elif stage in REPEATED_STAGES and not whole:
             self.unchecked[f"{stage} jobs whose inputs are absent or at fault"] += 1
-        elif stage in ("predict", "dbscan", *NEEDED_STAGES):
-            self._settle(record, self._run_again(record), f"{stage} jobs that gave the same again")
+        elif stage in REPEATED_STAGES:
+            self._settle(record, self._differing(record), f"{stage} jobs that gave the same again")
 
     def _settle(self, record: Record, differing: list[str], kind: str) -> None:
         if not differing:
             self.checked[kind] += 1
-        elif record["code"] != stage_digest(record["stage"]):
-            self.unchecked[f"{record['stage']} jobs of other code, which this code does not repeat exactly"] += 1
-        else:
-            for name in differing:
-                self._fault(self.store / record["id"] / name, "working it out again gives something else")
+        other_code = ", and other code made it" if record["code"] != stage_digest(record["stage"]) else ""
+        for name in differing:
+            self._fault(self.store / record["id"] / name, f"working it out again gives something else{other_code}")
 
     def _score_from_overlaps(self, record: Record) -> list[str]:
         folder = self.store / record["id"]
@@ -111,18 +119,34 @@ class Audit:
         same = _close(orjson.loads((folder / "scores.json").read_bytes()), scores)
         return ["scores.json"] * (not same) + [RECORD] * (not _close(record["metrics"], record["metrics"] | scores))
 
-    def _run_again(self, record: Record) -> list[str]:
+    def _differing(self, record: Record) -> list[str]:
         """The names of the files that come out differently."""
-        folder, run = self.store / record["id"], import_module(f"superseg.pipeline.stages.{record['stage']}").run
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                metrics = validate_call(run)(
-                    Work(job_of(record), self.store, elsewhere=Path(scratch)), **record["settings"]
-                )
-            except (InputError, ValueError, KeyError):
+                again = self._fill_again if record["stage"] == "table" else self._run_again
+                return again(record, self.store / record["id"], Path(scratch))
+            except (InputError, ValueError, KeyError, OSError):
                 return [RECORD]
-            differing = [name for name in record["outputs"] if not _same_file(folder / name, Path(scratch, name))]
+
+    def _run_again(self, record: Record, folder: Path, scratch: Path) -> list[str]:
+        run = validate_call(import_module(f"superseg.pipeline.stages.{record['stage']}").run)
+        settings = record["settings"] | ({"drawn": False} if record["stage"] == "report" else {})
+        metrics = run(Work(job_of(record), self.store, elsewhere=scratch), **settings)
+        differing = [name for name in record["outputs"] if not _same_file(folder / name, scratch / name)]
         return differing or [RECORD] * (not _close(record["metrics"], metrics))
+
+    def _fill_again(self, record: Record, folder: Path, scratch: Path) -> list[str]:
+        """The stored sheet must follow from the overlaps, and each file's figures from that sheet."""
+        sheet = Filler(Sheet(**record["settings"]["sheet"]), self.store).filled()
+        stored = Sheet(**orjson.loads((folder / "sheet.json").read_bytes()))
+        current = stored.interval_method == sheet.interval_method
+        differing = [] if _close(findings(stored, current), findings(sheet, current)) else ["sheet.json"]
+        if not current and not differing and (stored.effects or stored.verdicts):
+            self.superseded.append(sheet.stem)
+            sheet = sheet.model_copy(update={"effects": stored.effects, "verdicts": stored.verdicts})
+        table.write_files(sheet, scratch)
+        differing += [n for n in record["outputs"] if n != "sheet.json" and not same_figures(folder / n, scratch / n)]
+        return differing or [RECORD] * (not _close(record["metrics"], table.metrics_of(sheet)))
 
     def trainings(self) -> list[str]:
         """Which code made them, and what the user chose when it changed."""
@@ -144,7 +168,7 @@ def _same_file(stored: Path, again: Path) -> bool:
         return True
     if stored.suffix in (".parquet", ".json"):
         return _close(_contents(stored), _contents(again), 1e-4 if stored.name == "predictions.parquet" else 1e-9)
-    return again.exists() and stored.read_bytes() == again.read_bytes()
+    return again.exists() and same_figures(stored, again)
 
 
 def _contents(path: Path) -> object:

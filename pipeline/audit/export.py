@@ -17,11 +17,16 @@ def export(results: Results, records: dict[str, Record], target: Path) -> None:
         raise InputError(f"{target}: give the name of a new .zip file")
     files: dict[str, Path] = {}
     for job, record in records.items():
+        if record["stage"] == "download" and record["settings"]["dataset"] == "s3dis":
+            continue  # Version 0.2.0 put the end of the address in this record.
         names = [RECORD, *(record["outputs"] if _is_safe(record) else {CURVE} & record["outputs"].keys())]
         files |= {f"results/store/{job}/{name}": results.store / job / name for name in names}
+    published = list(results.stamps)
     for path, origin in results.origins.items():
         if origin in records and _is_safe(records[origin]):
-            files[f"results/{results.folder.resolve().name}/{path.relative_to(results.folder).as_posix()}"] = path
+            published.append(path)
+    for path in published:
+        files[f"results/{results.folder.resolve().name}/{path.relative_to(results.folder).as_posix()}"] = path
     with replacing(target) as temporary:
         write_zip(temporary, ((name, path.read_bytes()) for name, path in files.items() if path.exists()))
 

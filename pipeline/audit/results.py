@@ -1,58 +1,63 @@
 """A preset's folder, and the jobs that its files came from."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..files import file_hash
-from ..store import RECORD, read_record
+from ..published import OUTDATED, read_stamp, stamps_in
+from ..store import RECORD, lineage, read_record
 
 Record = dict[str, Any]
 PUBLISHING_STAGES = ("table", "report", "submit", "costs", "train", "predict", "score")
 
 
-@dataclass
 class Results:
-    """A file is traced by its contents, so this needs nothing but the folder and the store beside it."""
+    """This needs nothing but the folder and the store beside it."""
 
-    folder: Path
-    origins: dict[Path, str | None] = field(default_factory=dict)  # each published file's job, if any made it
-
-    def __post_init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.store = (folder.resolve() if folder.name in ("", "..") else folder).parent / "store"
         if not self.store.is_dir():
-            raise InputError(f"{self.folder}: give a preset's folder, such as results/demo, with store/ beside it")
-        # Where two jobs made equal files, the one that the folder says it copied is taken, or else the latest.
-        stamps = b"".join(path.read_bytes() for path in self.folder.glob(".sources/*/*"))
-        records = sorted(self._publishers(), key=lambda record: (record["id"].encode() in stamps, record["finished"]))
-        makers = {digest: record["id"] for record in records for digest in record["outputs"].values()}
-        files = sorted(path for path in self.folder.rglob("*") if path.is_file())
-        shown = [path for path in files if not any(p.startswith(".") for p in path.relative_to(self.folder).parts)]
-        self.origins = {path: makers.get(file_hash(path)) for path in shown}
+            raise InputError(f"{folder}: give a preset's folder, such as results/demo, with store/ beside it")
+        self.stamps = stamps_in(folder)
+        self.sources = {name: source for stamp in self.stamps for name, source in read_stamp(stamp).items()}
+        names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+        shown = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+        self.outdated = [name for name in shown if name.parts[0] == OUTDATED]
+        # Each published file's job, if one made it under that name.
+        self.origins = {folder / name: self._origin(name) for name in shown if name.parts[0] != OUTDATED}
         if not self.origins:
-            raise InputError(f"{self.folder}: it holds no results")
-
-    @property
-    def store(self) -> Path:
-        return (
-            self.folder.resolve().parent / "store" if self.folder.name in ("", "..") else self.folder.parent / "store"
-        )
+            raise InputError(f"{folder}: it holds no results")
+        for weights in folder.glob("models/*/model.safetensors"):
+            scores = self.origins.get(weights.with_name("scores.json"))
+            if scores and not self.sources and self.origins[weights] not in lineage(self.store, [scores]):
+                self.origins[weights] = None
 
     @property
     def jobs(self) -> list[str]:
         """Those behind the tables and the models; a model's settings file alone does not identify a job."""
         return [*dict.fromkeys(job for path, job in self.origins.items() if job and path.name != "inference.json")]
 
-    def _publishers(self) -> list[Record]:
-        """An unreadable record leaves its files without an origin, which the audit reports."""
-        records = []
+    def _origin(self, name: Path) -> str | None:
+        """The job that its stamp names. In a copy without stamps, the latest that wrote such a file."""
+        job, _, stored = self.sources.get(name.as_posix(), "").rpartition("/")
+        expected = {"effects": f"{name.stem}_effects.csv", "full_report.html": "report.html"}.get(
+            name.parts[0], name.name
+        )
+        candidates, digest = [job] if self.sources else list(self._outputs), file_hash(self.folder / name)
+        if self.sources and stored != expected:
+            return None
+        return next((job for job in candidates if self._outputs.get(job, {}).get(expected) == digest), None)
+
+    @cached_property
+    def _outputs(self) -> dict[str, dict[str, str]]:
+        """By job, latest first. An unreadable record leaves its files without an origin, which the audit reports."""
+        found = []
         for path in (path for stage in PUBLISHING_STAGES for path in self.store.glob(f"{stage}/*/{RECORD}")):
             with suppress(InputError, KeyError):
                 record = read_record(path.parent)
-                records.append({key: record[key] for key in ("finished", "outputs")} | {"id": _id_of(path.parent)})
-        return records
-
-
-def _id_of(folder: Path) -> str:
-    return f"{folder.parent.name}/{folder.name}"
+                found.append((record["finished"], f"{path.parts[-3]}/{path.parts[-2]}", record["outputs"]))
+        return {job: outputs for _, job, outputs in sorted(found, key=lambda entry: entry[0], reverse=True)}

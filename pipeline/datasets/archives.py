@@ -1,5 +1,6 @@
 """Zip and tar archives of raw datasets, with any folders around the data."""
 
+import hashlib
 import re
 import shutil
 import tarfile
@@ -16,6 +17,19 @@ from .raw import Kind, missing_files, raw_files
 ANNOTATION = re.compile(r"(?:.*/)?(Area_[1-6]/[^./][^/]*/Annotations/[^./][^/]*\.txt)", re.IGNORECASE)
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 MAX_MEMBER_BYTES = 3_000_000_000
+HEAD_BYTES = 2**20
+
+
+def fingerprint(head: bytes, size: int | None) -> str:
+    """Tells releases apart by an archive's first `HEAD_BYTES` and its size. A server may not give the size."""
+    variant = "aligned" if b"aligned" in head[:1000].lower() else "plain"  # The first member's name is there.
+    return f"{variant}-{size or 'any'}-{hashlib.sha256(head).hexdigest()[:16]}"
+
+
+def fingerprints_of(archive: Path) -> list[str]:
+    with archive.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    return [fingerprint(head, size) for size in (archive.stat().st_size, None)]
 
 
 def member_names(archive: Path) -> list[str]:

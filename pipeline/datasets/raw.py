@@ -1,8 +1,10 @@
 """The raw files that scenes are made from. The planner imports this, so it stays light."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Literal
 
+from ..suffixes import SUFFIXES
 from . import s3dis_layout
 from .s3dis_layout import annotation_files
 from .scannet_layout import CLASSES, LABEL_MAP, scan_files, scannet200, unlabelled_mesh
@@ -16,7 +18,7 @@ def classes_of(kind: Kind) -> dict[int, str]:
 
 def raw_files(kind: Kind, root: Path, names: list[str]) -> list[Path]:
     if kind == "own":
-        files = ply_files(root)
+        files = own_files(root)
         return [files.get(name, root / f"{name}.ply") for name in names]
     if kind == "s3dis":
         return [path for name in names for path in annotation_files(root, name)]
@@ -31,5 +33,8 @@ def missing_files(kind: Kind, root: Path, names: list[str]) -> list[str]:
     return [path.relative_to(root).as_posix() for path in raw_files(kind, root, names) if not path.is_file()]
 
 
-def ply_files(root: Path) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(root.glob("[!.]*.[pP][lL][yY]"))}
+def own_files(root: Path) -> dict[str, Path]:
+    """Scans by their stem. Where files share one, the PLY has it, and the others go by their whole names."""
+    paths = sorted(path for path in root.glob("[!.]*") if path.suffix.lower() in SUFFIXES)
+    stems = Counter(path.stem for path in paths)
+    return {path.stem if stems[path.stem] == 1 or path.suffix.lower() == ".ply" else path.name: path for path in paths}

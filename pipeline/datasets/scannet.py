@@ -59,10 +59,9 @@ def read_scan(
             report(f"{objects_path.name}: {repeats} objects are listed twice, and are counted once")
         # A segment named twice goes to the later object, as in the benchmark's export.
         for number, (category, members) in enumerate(objects, 1):
-            if category not in label_map:
-                raise ValueError(f"the label {category!r} is not in the label map")
-            if label_map[category] < 0:
-                report(f"{objects_path.name}: the id of {category!r} is out of range, so it counts as unannotated")
+            if label_map.get(category, -1) < 0:
+                fault = "has an id out of range" if category in label_map else "is not in the label map"
+                report(f"{objects_path.name}: the label {category!r} {fault}, so it counts as unannotated")
                 continue
             inside = np.isin(segment_ids, np.fromiter(members, np.int64))
             label[inside], instance[inside] = label_map[category], number

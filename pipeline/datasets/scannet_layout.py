@@ -1,5 +1,7 @@
 """ScanNet v2's classes and file names. The planner imports this, so it stays light."""
 
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 LABEL_MAP = "scannetv2-labels.combined.tsv"
@@ -33,6 +35,9 @@ def scan_files(root: Path, name: str) -> tuple[Path, Path, Path]:
     )
 
 
-def room_of(name: str) -> str:
-    """scene0000_00 and scene0000_01 are two scans of one room."""
-    return name.rpartition("_")[0] if name.startswith("scene") and "_" in name else name
+def room_of(name: str, given: Mapping[str, str] = {}) -> str:
+    """scene0000_00 and scene0000_01_vh_clean_2 are two scans of one room, unless their rooms are `given`."""
+    if name in given:
+        return f"room of {given[name]}"
+    match = re.match(r"(scene\d{4})_\d\d(?!\d)", name, re.IGNORECASE)
+    return match[1].lower() if match else name

@@ -1,28 +1,21 @@
-"""Scans in the formats that users bring."""
+"""Scans in the formats that users bring. Each module has a `read`, and is imported only when it is needed."""
 
 from importlib import import_module
 from pathlib import Path
 
-from ..errors import InputError, reading
-from ..mesh import MAX_POINTS, Mesh, read_ply
+from ..errors import reading
+from ..mesh import MAX_POINTS
+from ..suffixes import READERS, SUFFIXES
+from .scan_file import Request, ScanFile
 
-# A module for each kind of file, imported only when it is needed.
-READERS = {".obj": "obj", ".glb": "glb", ".las": "las", ".laz": "las"} | dict.fromkeys(
-    (".xyz", ".txt", ".pts", ".asc", ".csv"), "text"
-)
-SUFFIXES = (".ply", *READERS)
 MAX_BYTES = 200 * MAX_POINTS
 
 
-def read_scan_file(path: Path) -> Mesh:
+def read_scan_file(path: Path, request: Request = Request()) -> ScanFile:  # noqa: B008
     """Every point of the file, in its order. Some may not be finite."""
-    if (suffix := path.suffix.lower()) not in SUFFIXES:
-        raise InputError(f"{path}: its name does not end in one of {' '.join(SUFFIXES)}")
     with reading(path):
+        if (suffix := path.suffix.lower()) not in SUFFIXES:
+            raise ValueError(f"its name does not end in one of {' '.join(SUFFIXES)}")
         if not 0 < path.stat().st_size <= MAX_BYTES:
             raise ValueError(f"it is empty, or over the limit of {MAX_BYTES:,} bytes")
-        return (
-            read_ply(path, finite=False)[0]
-            if suffix == ".ply"
-            else import_module(f".{READERS[suffix]}", __name__).read(path)
-        )
+        return import_module(f".{READERS[suffix]}", __name__).read(path, request)

@@ -1,64 +1,136 @@
-"""Rows of numbers that start with x, y and z."""
+"""Rows of numbers, as scanners, spreadsheets and people write them. No row is ever dropped as a title or a comment."""
 
+import csv
 import re
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from statistics import median_high, mode
+from typing import NamedTuple
 
+import charset_normalizer
 import numpy as np
 
-from ..mesh import COLOUR_NAMES, MAX_POINTS, Mesh, make_mesh
+from ..colours import names_colour
+from ..errors import NeedsOption
+from ..mesh import MAX_POINTS
+from .columns import EXAMPLE, from_table, given_names, names_the_axes, split_heading
+from .scan_file import Request, ScanFile, field_name
 
-NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|\.\d+(?:e[-+]?\d+)?|nan|inf)")
-MAX_HEADING_LINES = 50
+NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+COMMENT = re.compile(r"\s*(?:#(?![A-Z][A-Z/0]+[!?]|N/A)|//)")  # A spreadsheet's #REF! or #N/A is a cell.
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+")
+SEPARATORS = (";", "|", ",", "\t", None)  # None is any white space
+HEAD_LINES = 200
+PTS = ["x", "y", "z", "intensity", "r", "g", "b"]
 
 
-def read(path: Path) -> Mesh:
-    with path.open(encoding="utf-8-sig") as file:
-        head = list(islice(file, MAX_HEADING_LINES))
-        # A comma between digits is a decimal one if something else parts the numbers.
-        decimal_comma = any(
-            re.match(r'\s*(?:"?[-+]?[\d,]*\d(?:[eE][-+]?\d+)?"?[\s;]+){2}', s) and re.search(r"\d,\d", s) for s in head
+class Layout(NamedTuple):
+    separator: str | None
+    start: int  # the first row's line, from 0
+    first: list[str]  # its cells
+    headings: list[str]
+
+
+def read(path: Path, request: Request) -> ScanFile:
+    with path.open("rb") as raw:
+        guess = charset_normalizer.from_bytes(raw.read(2**16), cp_isolation=["utf_16", "utf_8"]).best()
+    with path.open(
+        encoding="utf-16" if guess and guess.encoding == "utf_16" else "utf-8-sig", errors="replace"
+    ) as file:
+        head = list(islice(file, HEAD_LINES))
+        layout = _layout(head, request.columns)
+        is_pts = path.suffix.lower() == ".pts"
+        headings = layout.headings or (PTS if is_pts and len(layout.first) == len(PTS) else [])
+        if headings:
+            wanted = {*"xyz", *map(field_name, request.fields)}
+            names = [split_heading(heading)[0] for heading in headings]
+            used = [n for n, name in enumerate(names) if field_name(name) in wanted or names_colour(name)]
+        else:
+            used = [number for number, cell in enumerate(layout.first) if NUMBER.fullmatch(cell)]
+        table = _table(chain(head[layout.start :], file), layout, used, is_pts)
+    return from_table({number: table[:, number] for number in used}, headings)
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    if not separator:  # A unit in brackets belongs to the heading before it.
+        return re.sub(r"\s+(?=[\[(])", "", line).replace('"', " ").split()
+    return [cell.strip() for cell in next(csv.reader([line[:10_000].replace("\0", "")], delimiter=separator), [])]
+
+
+def _numbers(cells: list[str]) -> int:
+    return sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+
+
+def _layout(head: list[str], columns: str | None) -> Layout:
+    def rows_with(separator: str | None) -> dict[int, list[str]]:
+        split = {n: _cells(line, separator) for n, line in enumerate(head) if not COMMENT.match(line)}
+        return {number: cells for number, cells in split.items() if _numbers(cells) >= 3}
+
+    def quality(separator: str | None) -> tuple[int, float]:
+        rows = list(rows_with(separator).values())[-20:]
+        return len(rows), sum(map(_numbers, rows)) / max(1, sum(bool(cell) for row in rows for cell in row))
+
+    separator = max(SEPARATORS, key=quality)
+    if not (rows := rows_with(separator)):
+        raise ValueError(f"none of its first {HEAD_LINES} lines is a row of x, y and z")
+    split = [_cells(line.lstrip("/# "), separator) for line in head[: max(rows)]]
+    heading = next((number for number, cells in enumerate(split) if names_the_axes(cells)), -1)
+    rows = {number: cells for number, cells in rows.items() if number > heading}
+    usual = median_high(map(_numbers, rows.values()))
+    # A damaged row has about as many numbers as the others. Taking it for a title would shift all points.
+    lines = ((n, _cells(line, separator)) for n, line in enumerate(head) if n > heading and not COMMENT.match(line))
+    start = next(number for number, cells in lines if _numbers(cells) >= max(2, usual - 3))
+    width = mode(map(len, rows.values()))
+    first = max((cells for cells in rows.values() if len(cells) == width), key=lambda cells: _numbers(cells) == usual)
+    if len(_cells(head[start], separator)) != len(first):
+        raise _damaged(start + 1, head[start])
+    _check_commas(rows.values())
+
+    count = len(first) - (first[-1] == "")  # A row may end in its separator.
+    if columns:
+        return Layout(separator, start, first, given_names(columns, count))
+    if heading >= 0 and not count <= len(split[heading]) <= len(first) + (split[heading][-1] == ""):
+        raise NeedsOption(f"line {heading + 1} names {len(split[heading])} columns, not {count}", "columns", EXAMPLE)
+    above = [cells for cells in split[:start] if any(cells)][-1:]
+    if heading < 0 and above and len(above[0]) == len(first) and not _numbers(above[0]) and separator:
+        raise NeedsOption(f"its columns {', '.join(above[0])[:80]} do not include x, y and z", "columns", EXAMPLE)
+    return Layout(separator, start, first, split[heading][: len(first)] if heading >= 0 else [])
+
+
+def _check_commas(rows: Iterable[list[str]]) -> None:
+    """A comma within a number is a decimal one, unless it may part thousands."""
+    cells = [cell for row in rows for cell in row[:3] if NUMBER.fullmatch(cell)]
+    commas = [cell for cell in cells if "," in cell]
+    if commas and len(commas) < len(cells) and all(map(THOUSANDS.fullmatch, commas)):
+        raise ValueError(f"the comma in {commas[0]} may part thousands or decimals; save it with decimal points")
+
+
+def _table(lines: Iterable[str], layout: Layout, used: list[int], is_pts: bool) -> np.ndarray:
+    number, line, separator = 0, "", layout.separator
+    filler = f'{separator or ""}" \t\r\n\x1a'
+
+    def rows() -> Iterator[str]:
+        nonlocal number, line
+        for number, line in enumerate(lines, layout.start + 1):  # noqa: B007
+            text = line.strip(filler)
+            # In PTS, each station's points come after their count.
+            if text and not (text[0] in "#/" and COMMENT.match(text)) and not (is_pts and text.isdigit()):
+                yield line if separator == "," else line.replace(",", ".")
+
+    others: dict[int | str, Callable[[str], int]] = dict.fromkeys(set(range(len(layout.first))) - set(used), len)
+    try:
+        return np.loadtxt(
+            islice(rows(), MAX_POINTS + 1),
+            delimiter=separator,
+            comments=None,
+            quotechar='"',
+            converters=others,
+            ndmin=2,
         )
-        spaced = str.maketrans({",": "." if decimal_comma else " ", ";": " ", '"': " "})
-        lines = [line.translate(spaced).lower().split() for line in head]
-        start = _first_row(lines)
-        headings = (" ".join(words).lstrip("/#").split() for words in reversed(lines[:start]))
-        names = next((names for names in headings if len(names) == len(lines[start]) and {*"xyz"} <= {*names}), [])
-        needed = set("xyz").union(*COLOUR_NAMES)
-        remarks = [n for n, name in enumerate(names) if name not in needed and not NUMBER.fullmatch(lines[start][n])]
-        rows = islice((line.translate(spaced) for line in chain(head[start:], file)), 2 * MAX_POINTS + 1)
-        table = np.loadtxt(rows, ndmin=2, converters=dict.fromkeys(remarks, len))
-    if not names:
-        return make_mesh(table[:, :3], _unnamed_colours(table))
-    xyz, *colours = (
-        table[:, [*map(names.index, triple)]] for triple in ("xyz", *COLOUR_NAMES) if set(triple) <= set(names)
-    )
-    return make_mesh(xyz, colours[0] if colours else None)
+    except ValueError:
+        raise _damaged(number, line) from None
 
 
-def _first_row(lines: list[list[str]]) -> int:
-    """A row with a word in it is as long as a line beside it; taking it for a title would shift all points."""
-    filled = [(number, words) for number, words in enumerate(lines) if len(words) >= 3 and words[0][0] not in "#/"]
-    for place, (number, words) in enumerate(filled):
-        numbers = sum(bool(NUMBER.fullmatch(word)) for word in words)
-        alike = [len(other) for _, other in filled[max(place - 1, 0) : place + 2]].count(len(words)) > 1
-        if numbers == len(words) or (alike and numbers > len(words) / 2):
-            return number
-    raise ValueError(f"none of its first {MAX_HEADING_LINES} lines is a row of x, y and z")
-
-
-def _unnamed_colours(table: np.ndarray) -> np.ndarray | None:
-    """Normals may come before or after them, and in seven or ten columns an intensity may come first."""
-    candidates = []
-    for start in {7: (4, 3), 10: (4, 7, 3)}.get(table.shape[1], (3, 6)):
-        values = np.nan_to_num(table[:, start : start + 3])
-        if values.shape[1] < 3 or values.min() < 0 or values.max() > 255:
-            continue
-        normals = np.allclose(np.linalg.norm(values, axis=1), 1, atol=0.01)
-        if (not normals) if values.max() <= 1 else (values == np.rint(values)).all():
-            candidates.append(values)
-    if table.shape[1] == 7 and len(candidates) == 2:
-        if np.ptp(table[:, 6]) and np.ptp(table[:, 3]):
-            raise ValueError("its colours may start in column 4 or 5; add a first line such as 'x y z i r g b'")
-        return candidates[bool(np.ptp(table[:, 3]))]  # A constant last column is an opacity.
-    return candidates[0] if candidates else None
+def _damaged(number: int, line: str) -> ValueError:
+    return ValueError(f"line {number} is not a row of numbers like the others: {line.strip()[:80]!r}")

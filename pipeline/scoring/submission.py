@@ -14,6 +14,7 @@ from pyarrow import csv
 from ..errors import InputError, reading
 from ..mesh import MAX_POINTS
 from ..predictions import Prediction
+from .class_sets import ClassSet
 from .overlaps import Overlaps, measure_overlaps
 
 BLANK_LINES = [blank * count for blank in " \t" for count in range(1, 17)]
@@ -32,14 +33,14 @@ def submission_files(name: str, prediction: Prediction, superpoint: np.ndarray) 
         yield path, np.where(mask, b"1\n", b"0\n").take(token).tobytes()
 
 
-def read_submission(predictions: Path, truth: Path, class_ids: list[int]) -> dict[str, Overlaps]:
+def read_submission(predictions: Path, truth: Path, classes: ClassSet) -> dict[str, Overlaps]:
     """The overlaps of each scene that has a `<scene>.txt` under `predictions`."""
     listings, truths = text_files(predictions), text_files(truth)
     if not listings:
         raise InputError(f"{predictions}: no <scene>.txt files at its top level")
     if missing := sorted(listings.keys() - truths.keys()):
         raise InputError(f"{truth}: no ground truth for {', '.join(missing)}")
-    return {name: _read_scene(listing, truths[name], class_ids) for name, listing in listings.items()}
+    return {name: _read_scene(listing, truths[name], classes) for name, listing in listings.items()}
 
 
 def text_files(source: Path) -> dict[str, Place]:
@@ -61,11 +62,13 @@ def read_prediction(listing: Place, points: int) -> Prediction:
     return Prediction(labels.astype(np.int64), confidences, masks)
 
 
-def _read_scene(listing: Place, truth: Place, class_ids: list[int]) -> Overlaps:
+def _read_scene(listing: Place, truth: Place, classes: ClassSet) -> Overlaps:
     ids, point_id = np.unique(_integers(truth), return_inverse=True)
-    evaluated = np.isin(ids // 1000, class_ids)
+    classes.check(ids // 1000, truth)
+    evaluated = np.isin(ids // 1000, list(classes.scoring.classes))
     point_truth = np.where(evaluated, evaluated.cumsum() - 1, -1)[point_id]
     prediction = read_prediction(listing, len(point_id))
+    classes.check(prediction.labels, listing)
     return measure_overlaps(prediction, np.arange(len(point_id)), point_truth, ids[evaluated] // 1000)
 
 

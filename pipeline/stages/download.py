@@ -9,27 +9,28 @@ from pathlib import Path
 import orjson
 from tqdm import tqdm
 
-from ..datasets.archives import member_names
+from ..datasets.archives import fingerprints_of, member_names
 from ..datasets.raw import Kind, raw_files
 from ..datasets.scannet import read_label_map
 from ..datasets.scannet_layout import LABEL_MAP
 from ..errors import InputError, reading, some
 from ..fetching import fetch
 from ..mesh import read_mesh
-from ..store import ARCHIVE, Work
+from ..store import ARCHIVE, DOWNLOADS_MEMO, Work
 
 CONNECTIONS = 6
 
 
 def run(work: Work, dataset: Kind, names: list[str], release: str, checksum: str | None) -> dict[str, float]:
-    """The address comes through the environment, so that no record, log or command line holds it.
-
-    `release` is only part of the job's id.
-    """
+    """The address comes through the environment, so that no record, log or command line holds it."""
     url = os.environ[f"SUPERSEG_{dataset.removesuffix('_test').upper()}_URL"]
     with tqdm(desc=f"[download {work.job.label}]", unit="B", unit_scale=True, mininterval=2) as progress:
         if dataset == "s3dis":
             fetch(url, work.folder / ARCHIVE, member_names, progress)
+            if release not in fingerprints_of(work.folder / ARCHIVE):
+                (work.folder / ARCHIVE).unlink()
+                (work.store / DOWNLOADS_MEMO).unlink(missing_ok=True)
+                raise InputError("The server's archive has changed since this run was planned. Run the command again.")
             if checksum:
                 _check_sum(work.folder / ARCHIVE, checksum)
         else:

@@ -2,28 +2,28 @@
 
 import logging
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..datasets.own import read_labelled
-from ..datasets.raw import Kind, classes_of, ply_files, raw_files
+from ..datasets.raw import Kind, classes_of, own_files, raw_files
 from ..datasets.s3dis import read_room
 from ..datasets.scannet import read_label_map, read_scan
 from ..datasets.scannet_layout import LABEL_MAP, unlabelled_mesh
 from ..errors import InputError
 from ..files import file_hash, value_hash, write_json
-from ..mesh import Mesh, read_mesh
-from ..partition import describe, partition, settings_for
+from ..mesh import read_mesh
+from ..partition import PartitionSettings, describe, partition, settings_for
 from ..scene import Scene, write_scene
 from ..scoring.ceiling import ceiling_shares
-from ..settings import OwnLabels, SuperpointSettings
+from ..settings import OwnLabels, ScanOptions, SuperpointSettings
 from ..store import Work
 
 LABELS = {"scannet": "NYU40", "scannet200": "ScanNet200", "s3dis": "S3DIS, from 1", "own": "the user's"}
-Reader = Callable[[str], tuple[Mesh, np.ndarray | None, np.ndarray | None]]
+Reader = Callable[[str], tuple[Scene, PartitionSettings]]
+Report = Callable[[str], None]
 
 
 def run(
@@ -33,6 +33,7 @@ def run(
     superpoints: dict[str, Any],
     raw: str | None,
     labels: OwnLabels | None = None,
+    options: ScanOptions = ScanOptions(),  # noqa: B008
 ) -> dict[str, float]:
     """`raw` is the planner's hash of the user's files; other files come from an input job instead."""
     root = Path(work.job.paths["raw"]) if raw else work.inputs("raw")[0]
@@ -43,15 +44,18 @@ def run(
         logging.warning(repair)
         work.facts.setdefault("repairs", []).append(repair)
 
-    read, class_ids = _reader(dataset, root, labels, report), list(labels.classes if labels else classes_of(dataset))
+    class_ids = list(labels.classes if labels else classes_of(dataset))
+    read = (
+        _own_reader(root, labels, options, both, report)
+        if labels
+        else _reader(dataset, root, getattr(both, method), report)
+    )
     points, segments, shares = {}, 0, list[float]()
     for name in names:
-        scan, label, instance = read(name)
-        settings = settings_for(scan, both) if labels else getattr(both, method)
-        scene = Scene(scan.xyz, scan.rgb, partition(scan, settings, f"{root}: {name}"), label, instance)
+        scene, settings = read(name)
         write_scene(work.folder / f"{name}.parquet", scene, superpoints=describe(settings), labels=LABELS.get(dataset))
-        points[name], segments = len(scan.xyz), segments + int(scene.superpoint.max()) + 1
-        shares += [] if label is None else ceiling_shares(scene, class_ids).tolist()
+        points[name], segments = len(scene.xyz), segments + int(scene.superpoint.max()) + 1
+        shares += [] if scene.label is None else ceiling_shares(scene, class_ids).tolist()
 
     hashes = {path.relative_to(root).as_posix(): file_hash(path) for path in raw_files(dataset, root, names)}
     if raw and value_hash(hashes) != raw:
@@ -66,13 +70,31 @@ def run(
     return metrics
 
 
-def _reader(dataset: Kind, root: Path, labels: OwnLabels | None, report: Callable[[str], None]) -> Reader:
-    if labels:
-        files = ply_files(root)
-        return lambda name: read_labelled(files[name], labels)
-    if dataset == "s3dis":
-        return partial(read_room, root, report=report)
-    if dataset == "scannet_test":
-        return lambda name: (read_mesh(unlabelled_mesh(root, name)), None, None)
-    label_map = read_label_map(root / LABEL_MAP, "id" if dataset == "scannet200" else "nyu40id")
-    return partial(read_scan, root, label_map=label_map, report=report)
+def _reader(dataset: Kind, root: Path, settings: PartitionSettings, report: Report) -> Reader:
+    column = "id" if dataset == "scannet200" else "nyu40id"
+    label_map = read_label_map(root / LABEL_MAP, column) if dataset in ("scannet", "scannet200") else {}
+
+    def read(name: str) -> tuple[Scene, PartitionSettings]:
+        if dataset == "scannet_test":
+            mesh, annotation = read_mesh(unlabelled_mesh(root, name)), list[np.ndarray]()
+        elif dataset == "s3dis":
+            mesh, *annotation = read_room(root, name, report)
+        else:
+            mesh, *annotation = read_scan(root, name, label_map, report)
+        return Scene(mesh.xyz, mesh.rgb, partition(mesh, settings, f"{root}: {name}"), *annotation), settings
+
+    return read
+
+
+def _own_reader(
+    root: Path, labels: OwnLabels, options: ScanOptions, both: SuperpointSettings, report: Report
+) -> Reader:
+    files = own_files(root)
+
+    def read(name: str) -> tuple[Scene, PartitionSettings]:
+        scan, *annotation = read_labelled(files[name], labels, options, report)
+        settings, rows = settings_for(scan.mesh, both), scan.row[scan.row >= 0]
+        superpoint = partition(scan.mesh, settings, files[name])
+        return Scene(scan.mesh.xyz[rows], scan.mesh.rgb[rows], superpoint[rows], *annotation), settings
+
+    return read

@@ -17,14 +17,15 @@ from ..tables.sheet import Sheet
 PAGE = Path(summaries.__file__).with_name("page.html")
 
 
-def run(work: Work, preset: str, shows_scans: bool) -> dict[str, float]:
+def run(work: Work, preset: str, shows_scans: bool, drawn: bool = True) -> dict[str, float]:
+    """The audit needs only the numbers, so for it nothing is `drawn`."""
     sheets = [Sheet(**_json(folder / "sheet.json")) for folder in work.inputs("tables")]
     records = list(lineage(work.store, chain(*work.job.inputs.values())).values())
     pretrainings = [(r["label"], read_curve(work.store / r["id"])) for r in records if r["stage"] == "pretrain"]
     scores = {title: _json(work.inputs(role)[0] / "scores.json") for role, title in MODELS.items()}
     pictures = [
         picture | {"url": _data_url((folder / picture["file"]).read_bytes(), "jpeg")}
-        for folder in work.inputs("pictures")
+        for folder in (work.inputs("pictures") if drawn else [])
         for picture in _json(folder / "pictures.json")
     ]
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(PAGE.read_text("utf-8"))
@@ -33,8 +34,8 @@ def run(work: Work, preset: str, shows_scans: bool) -> dict[str, float]:
         shows_scans=shows_scans,
         generated=any(record["stage"] == "generate" for record in records),
         verdicts=summaries.verdict_counts(sheets),
-        tables=[_section(sheet, work.store) for sheet in sheets],
-        pretrainings=pretrainings and _data_url(curves_plot(pretrainings)),
+        tables=[_section(sheet, work.store, drawn) for sheet in sheets],
+        pretrainings=drawn and pretrainings and _data_url(curves_plot(pretrainings)),
         classes=summaries.class_scores(scores),
         ceilings=summaries.ceilings(records),
         pictures=pictures,
@@ -45,7 +46,7 @@ def run(work: Work, preset: str, shows_scans: bool) -> dict[str, float]:
     return {"tables": len(sheets)}
 
 
-def _section(sheet: Sheet, store: Path) -> dict[str, Any]:
+def _section(sheet: Sheet, store: Path, drawn: bool) -> dict[str, Any]:
     names: dict[str, str] = {}  # by training, its first row
     for row, line in enumerate(sheet.lines):
         for source, entry in zip(sheet.sources, line.entries):
@@ -60,8 +61,8 @@ def _section(sheet: Sheet, store: Path) -> dict[str, Any]:
         "notes": layout.notes(sheet),
         "effects": list(layout.effect_blocks(sheet)),
         "one_seed": not sheet.seeds[1:],
-        "plot": sheet.effects and _data_url(effects_plot(sheet)),
-        "curves": curves and _data_url(curves_plot(curves)),
+        "plot": drawn and sheet.effects and _data_url(effects_plot(sheet)),
+        "curves": drawn and curves and _data_url(curves_plot(curves)),
     }
 
 

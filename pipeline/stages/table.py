@@ -1,5 +1,7 @@
 """Fills in a paper's table from the stored overlaps."""
 
+from pathlib import Path
+
 from ..files import write_csv, write_json
 from ..store import Work
 from ..tables.csv_files import effect_rows, figure_rows
@@ -10,11 +12,19 @@ from ..tables.sheet import Sheet
 
 def run(work: Work, sheet: Sheet) -> dict[str, float]:
     sheet = Filler(sheet, work.store).filled()
-    (work.folder / f"{sheet.stem}.md").write_text(markdown(sheet), "utf-8")
-    (work.folder / f"{sheet.stem}.tex").write_text(latex(sheet), "utf-8")
-    write_csv(work.folder / f"{sheet.stem}.csv", figure_rows(sheet))
-    write_csv(work.folder / f"{sheet.stem}_effects.csv", effect_rows(sheet))
+    write_files(sheet, work.folder)
     write_json(work.folder / "sheet.json", sheet.model_dump(mode="json"))
+    return metrics_of(sheet)
+
+
+def write_files(sheet: Sheet, folder: Path) -> None:
+    (folder / f"{sheet.stem}.md").write_text(markdown(sheet), "utf-8")
+    (folder / f"{sheet.stem}.tex").write_text(latex(sheet), "utf-8")
+    write_csv(folder / f"{sheet.stem}.csv", figure_rows(sheet))
+    write_csv(folder / f"{sheet.stem}_effects.csv", effect_rows(sheet))
+
+
+def metrics_of(sheet: Sheet) -> dict[str, float]:
     return {
         f"row_{number}/{source.dataset}/{source.split}/{name}": figure.mean
         for number, line in enumerate(sheet.lines, 1)

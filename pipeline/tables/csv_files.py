@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from .sheet import Effect, Sheet, Verdict
-from .verdicts import finding
+from .verdicts import finding, on_own_pretraining
 
 FIGURES = "paper,table,row,setting,dataset,split,metric,value,std,seeds,published,preset,data,scenes,departures"
 EFFECTS = (
     "paper,table,row,setting,over_row,over_setting,dataset,split,metric,difference,low,high,detectable,seeds,finding,"
-    "claim,claimed,direction,size,reconstructed,preset,data"
+    "claim,claimed,direction,size,reconstructed,preset,data,own_pretraining"
 )
 
 
@@ -18,12 +18,13 @@ def figure_rows(sheet: Sheet) -> Iterator[Iterable[object]]:
         for source, entry in zip(sheet.sources, line.entries):
             states = [f"seed {seed} {state}" for seed, state in entry.unfinished.items()]
             remarks = "; ".join(states + ["reconstructed row"] * line.reconstructed + entry.departures)
+            dataset = (line.quoted and source.published_on) or source.dataset
             ran = sheet.preset, source.data, source.scenes, remarks
             for metric in sheet.metrics:
                 figure, published = entry.figures.get(metric), entry.published.get(metric)
                 if figure or published is not None or states:
                     yield (
-                        *(sheet.paper, sheet.number, line.name, line.setting, source.dataset, source.split),
+                        *(sheet.paper, sheet.number, line.name, line.setting, dataset, source.split),
                         f"delta_{metric}" if line.gain else metric,
                         *(figure and figure.mean, figure and figure.std, len(entry.results), published),
                         *((None, "quoted from the paper", None, None) if line.quoted else ran),
@@ -44,4 +45,5 @@ def _effect_row(sheet: Sheet, effect: Effect, verdict: Verdict | None) -> Iterab
         *(effect.metric, effect.difference, *bounds, effect.detectable, effect.seeds, finding(effect)),
         *((verdict.claim.text, verdict.claim.size, verdict.direction, verdict.size) if verdict else [None] * 4),
         *(int(line.reconstructed or over.reconstructed), sheet.preset, source.data),
+        int(on_own_pretraining(sheet, effect.source, effect.row, effect.over)),
     )

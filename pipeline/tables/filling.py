@@ -12,16 +12,15 @@ from ..scoring.precision import MIN_POINTS
 from ..settings import Scoring
 from ..store import read_record
 from .sheet import Effect, Entry, Figure, Sheet
-from .statistics import estimate, resampling_weights
+from .statistics import METHOD, estimate, scene_weights
 from .verdicts import judge
 
-Samples = dict[str, np.ndarray]  # by metric, [1 + resamples] values: the real one first
+Samples = dict[str, np.ndarray]  # by metric, a value for each row of `scene_weights`: the real one first
 
 
 class Filler:
     def __init__(self, sheet: Sheet, store: Path) -> None:
         self.sheet, self.store = sheet, store
-        self.rooms: dict[int, int] = {}  # by source
         self.remarks: dict[str, None] = {}
         self.samples: dict[tuple[int, int], dict[int, Samples]] = {}  # by line and source, then by seed
         for row, line in enumerate(sheet.lines):
@@ -52,18 +51,19 @@ class Filler:
             for claim in sheet.claims
         ]
         remarks = [*sheet.remarks, *self.remarks]
-        return sheet.model_copy(update={"lines": lines, "effects": effects, "verdicts": verdicts, "remarks": remarks})
+        found = {"lines": lines, "effects": effects, "verdicts": verdicts, "remarks": remarks}
+        return sheet.model_copy(update=found | {"interval_method": METHOD})
 
     def _measure(self, jobs: list[str], source: int) -> Samples:
         record = read_record(self.store / jobs[0])
         if record["stage"] != "score":
             self.remarks[f"Measured on {record['device']}, with no other job running."] = None
             return {name: np.array([value]) for name, value in record["metrics"].items()}
-        scoring, random = Scoring(**record["settings"]), np.random.default_rng(0)  # Every row gets the same resamples.
+        scoring, given = Scoring(**record["settings"]), self.sheet.sources[source].rooms
         folds = [read_overlaps(self.store / job / "overlaps.parquet") for job in jobs]
-        scenes, rooms = [list(fold.values()) for fold in folds], [[room_of(name) for name in fold] for fold in folds]
-        weights = [resampling_weights(names, random) for names in rooms]
-        self.rooms[source] = sum(len(set(names)) - 1 for names in rooms) + 1
+        scenes = [list(fold.values()) for fold in folds]
+        joined = scene_weights([[room_of(name, given) for name in fold] for fold in folds])
+        weights = np.split(joined, np.cumsum([len(fold) for fold in folds])[:-1], 1)
 
         everything = [scene for fold in scenes for scene in fold]
         present = set(np.concatenate([scene.true_labels[scene.true_sizes >= MIN_POINTS] for scene in everything]))
@@ -74,7 +74,7 @@ class Filler:
                 None
             )
         if self.sheet.sources[source].pooled:
-            scenes, weights = [everything], [np.hstack(weights)]
+            scenes, weights = [everything], [joined]
         each = [measure(fold, scoring, counts, self.sheet.metrics) for fold, counts in zip(scenes, weights)]
         return {name: np.mean([fold[name] for fold in each], 0) for name in self.sheet.metrics if name in each[0]}
 
@@ -83,7 +83,7 @@ class Filler:
         return {seed: {k: v - before[seed][k] for k, v in after[seed].items()} for seed in after if seed in before}
 
     def _values(self, row: int, source: int, metric: str) -> np.ndarray | None:
-        """[seeds, 1 + resamples], if the metric has a value."""
+        """[seeds, any], if the metric has a value."""
         values = np.array([samples[metric] for samples in self.samples[row, source].values() if metric in samples])
         return values if len(values) and np.isfinite(values[:, 0]).all() else None
 
@@ -106,5 +106,5 @@ class Filler:
             return None
         first, second = (self.sheet.lines[line].entries[source] for line in (row, over))
         same_weights = first.trainings == second.trainings and list(first.results) == list(second.results)
-        found = estimate(ours, theirs, self.rooms[source], same_weights)._asdict()
+        found = estimate(ours, theirs, same_weights)._asdict()
         return Effect(row=row, over=over, source=source, metric=metric, seeds=min(len(ours), len(theirs)), **found)

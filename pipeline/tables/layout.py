@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .sheet import Effect, Entry, Line, Sheet, Source
-from .verdicts import finding
+from .statistics import MIN_ROOMS
+from .verdicts import finding, on_own_pretraining
 
 HEADINGS = {
     "coverage_rate": "CR", "repetition_rate": "RR", "memory_KB": "Memory (KB)", "time_ms": "Time (ms)",
@@ -67,7 +68,7 @@ def _ours(line: Line, source: int, metrics: list[str]) -> list[str]:
 
     def cell(metric: str) -> str:
         if not (figure := entry.figures.get(metric)):
-            return "failed" if "failed" in entry.unfinished.values() else "pending" if entry.unfinished else "–"
+            return next((state for state in ("failed", "paused", "pending") if state in entry.unfinished.values()), "–")
         spread = "" if figure.std is None else f" ± {_number(figure.std, metric)}"
         return _number(figure.mean, metric, line.gain) + spread
 
@@ -104,9 +105,11 @@ def effect_blocks(sheet: Sheet) -> Iterator[Block]:
     rows = []
     for claim, effect, direction, size in (vars(verdict).values() for verdict in sheet.verdicts):
         mark = " †" * any(sheet.lines[row].reconstructed for row in (claim.row, claim.over))
+        mark += " ‡" * bool(direction and on_own_pretraining(sheet, claim.source, claim.row, claim.over))
+        where = f" ({sheet.sources[claim.source].dataset})" if sheet.sources[1:] else ""
         claimed = f"{_number(claim.size, claim.metric, True)} {heading(claim.metric)}"
         measured = _interval(effect) if effect else "–"
-        rows.append([claim.text + mark, claimed, measured, direction or "no verdict", size or "no verdict"])
+        rows.append([claim.text + where + mark, claimed, measured, direction or "no verdict", size or "no verdict"])
     if rows:
         yield Block("The paper's claims", ["Claim", "Claimed", "Ours [95% interval]", "Direction", "Size"], rows)
 
@@ -130,10 +133,18 @@ def notes(sheet: Sheet) -> list[str]:
     found = [f"Preset: {sheet.preset}." + f" Scenes scored: {counts}." * bool(counts) + seeds, *sheet.remarks]
     if any(line.reconstructed for line in sheet.lines):
         found.append("† Reconstructed: never released, so its figures and verdicts speak of our reading of the paper.")
+    if any(
+        v.direction and on_own_pretraining(sheet, v.claim.source, v.claim.row, v.claim.over) for v in sheet.verdicts
+    ):
+        found.append(
+            "‡ Our pretraining replaced the weights that the paper started from, so this verdict is on that variant."
+        )
     if sheet.kept:
         found.append(f"{len(sheet.kept)} of the trainings were kept from earlier code, at the user's choice.")
     if sheet.effects:
         found.append("Detectable is the smallest true difference that this run would find four times in five.")
+    if any(effect.margin is None for effect in sheet.effects):
+        found.append(f"A difference that rests on fewer than {MIN_ROOMS} rooms gets no interval.")
     if any(effect.seeds < 2 for effect in sheet.effects):
         found.append("With one seed, an interval leaves out training noise, and there is no verdict.")
     if any(not sheet.lines[claim.row].entries[claim.source].as_published for claim in sheet.claims):

@@ -10,7 +10,7 @@ from .sheet import TICK, Sheet
 LATEX = str.maketrans({
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " ",
-    TICK: r"$\surd$", "±": r"$\pm$", "→": r"$\to$", "†": r"$\dagger$", "–": "--",
+    TICK: r"$\surd$", "±": r"$\pm$", "→": r"$\to$", "†": r"$\dagger$", "‡": r"$\ddagger$", "–": "--",
 } | {symbol: f"\\{symbol}" for symbol in "&%$#_{}"})  # fmt: skip
 
 

@@ -21,6 +21,8 @@ class Source(Settings):
     split: str
     data: str
     scenes: int
+    published_on: str | None = None  # the paper's dataset, if ours only stands in for it
+    rooms: dict[str, str] = Field(default_factory=dict)  # by scan, where the user has said which share one
     pooled: bool = False  # whether folds are scored as one set of scenes, or averaged
 
 
@@ -29,10 +31,11 @@ class Entry(Settings):
 
     results: dict[int, list[str]] = Field(default_factory=dict)  # by seed, a finished job for each fold
     trainings: list[str] = Field(default_factory=list)
-    unfinished: dict[int, Literal["pending", "failed"]] = Field(default_factory=dict)  # by seed
+    unfinished: dict[int, Literal["pending", "paused", "failed"]] = Field(default_factory=dict)  # by seed
     published: dict[str, float] = Field(default_factory=dict)
     departures: list[str] = Field(default_factory=list)
     as_published: bool = False  # the published recipe on the paper's whole data: only then can it judge a claim
+    own_pretraining: bool = False  # in place of the weights that the paper started from
     figures: dict[str, Figure] = Field(default_factory=dict)
 
 
@@ -58,7 +61,7 @@ class Claim(Settings):
 
 
 class Effect(Settings):
-    """Line `row` less line `over`. Without two rooms to resample, there is no interval."""
+    """Line `row` less line `over`. With too few rooms, there is no interval."""
 
     row: int
     over: int
@@ -95,3 +98,4 @@ class Sheet(Settings):
     kept: list[str] = Field(default_factory=list)  # trainings by earlier code that the user chose to keep
     effects: list[Effect] = Field(default_factory=list)
     verdicts: list[Verdict] = Field(default_factory=list)
+    interval_method: int = 1  # the version of `statistics` that gave the effects their margins

@@ -1,6 +1,6 @@
 """What an effect's interval allows us to say."""
 
-from .sheet import Claim, Effect, Verdict
+from .sheet import Claim, Effect, Sheet, Verdict
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 
@@ -10,6 +10,10 @@ def finding(effect: Effect) -> str:
     if effect.seeds < 2 or effect.margin is None:
         return ""
     return "unclear" if abs(effect.difference) <= effect.margin else "higher" if effect.difference > 0 else "lower"
+
+
+def on_own_pretraining(sheet: Sheet, source: int, *rows: int) -> bool:
+    return any(sheet.lines[row].entries[source].own_pretraining for row in rows)
 
 
 def judge(claim: Claim, effect: Effect | None, as_published: bool) -> Verdict:

@@ -9,8 +9,10 @@ from superseg.pipeline.errors import InputError
 from superseg.pipeline.hardware import visible_gpus
 from superseg.pipeline.store import DEVICE_STAGES, DONE, LOG
 from superseg.workflow.config import hide_secrets
+from superseg.workflow.outdated import withdraw_outdated
 from superseg.workflow.plan import RESULTS, STORE, Plan
 from superseg.workflow.publishing import as_json
+from superseg.workflow.repair import repair
 from superseg.workflow.scheduling import LOCAL_STAGES, STAGES, Machine
 from superseg.workflow.session import Session, check_device
 
@@ -24,6 +26,10 @@ def or_stop(action, *arguments):
         os._exit(1)
 
 
+if sys.platform == "win32":
+    sys.exit("The workflow needs Linux. On Windows, run it in WSL.")
+
+or_stop(repair, STORE)
 gpus = or_stop(visible_gpus)
 plan = or_stop(Plan, config)
 or_stop(plan.check_code_change)
@@ -54,22 +60,27 @@ def targets():
     return [name for name in workflow.dag_settings.targets if name != "all"] or ["all_ablations"]
 
 
-def needs_a_local_gpu():
-    stages = {job.rule.name for job in workflow.dag.needrun_jobs()}
-    return gpus and workflow.local_exec and not stages.isdisjoint(DEVICE_STAGES)
+def start():
+    rules = {job.rule.name for job in workflow.dag.needrun_jobs()}
+    if targets() != ["tables_so_far"]:
+        session.start()
+    notices.extend(withdraw_outdated(plan, rules))
+    if gpus and workflow.local_exec and not rules.isdisjoint(DEVICE_STAGES):
+        check_device()
+
+
+notices = []
 
 
 onstart:
-    if needs_a_local_gpu():
-        or_stop(check_device)
-    if targets() != ["tables_so_far"]:
-        or_stop(session.start)
+    or_stop(start)
 
 
 onsuccess:
     session.stop()
-    print(plan.summary(targets()))
+    print(plan.summary(targets()), *notices, sep="\n")
 
 
 onerror:
     session.stop()
+    print(*notices, sep="\n")

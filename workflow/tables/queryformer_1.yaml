@@ -1,6 +1,6 @@
 paper: QueryFormer
 number: 1
-title: ScanNet's validation set
+title: Methods on the validation set
 family: queryformer
 benchmark: true
 setting: default

@@ -1,6 +1,6 @@
 paper: QueryFormer
 number: 2
-title: S3DIS
+title: Methods on one area and on six folds
 family: queryformer
 benchmark: true
 setting: supervision=superpoint

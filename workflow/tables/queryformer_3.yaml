@@ -1,6 +1,6 @@
 paper: QueryFormer
 number: 3
-title: ScanNet200
+title: Methods with 200 classes
 family: queryformer
 benchmark: true
 setting: default

@@ -10,7 +10,7 @@ columns:
   cluster_layer: {setting: decoder.cluster_layer, in_setting: false}
   denoising: {setting: decoder.denoising, in_setting: false}
 notes:
-  - Both methods learn masks over superpoints, on S3DIS too, as in the paper. Mask3D's release has no such S3DIS recipe.
+  - Both methods learn masks over superpoints, as in the paper. Mask3D's release has no such recipe for clouds.
 rows:
   - id: mask3d
     name: Mask3D
@@ -39,9 +39,9 @@ rows:
     gain: true
     published: [0.3, 0.4, 0.1, 0.6, 0.6, 0.5]
 claims:
-  - {row: mask3d_dbscan, over: mask3d, size: 1.0, text: DBSCAN helps Mask3D on ScanNet}
-  - {row: mask3d_dbscan, over: mask3d, size: 2.6, dataset: s3dis, text: DBSCAN helps Mask3D on S3DIS}
-  - {row: mask3d_gain, over: full_gain, size: 0.7, text: Mask3D needs DBSCAN more on ScanNet}
-  - {row: mask3d_gain, over: full_gain, size: 2.0, dataset: s3dis, text: Mask3D needs DBSCAN more on S3DIS}
-  - {row: full, over: mask3d_dbscan, size: 1.5, text: QueryFormer without DBSCAN beats Mask3D with it on ScanNet}
-  - {row: full, over: mask3d_dbscan, size: 0.6, dataset: s3dis, text: QueryFormer without DBSCAN beats Mask3D with it on S3DIS}
+  - {row: mask3d_dbscan, over: mask3d, size: 1.0, text: DBSCAN helps Mask3D}
+  - {row: mask3d_dbscan, over: mask3d, size: 2.6, dataset: s3dis, text: DBSCAN helps Mask3D}
+  - {row: mask3d_gain, over: full_gain, size: 0.7, text: Mask3D needs DBSCAN more}
+  - {row: mask3d_gain, over: full_gain, size: 2.0, dataset: s3dis, text: Mask3D needs DBSCAN more}
+  - {row: full, over: mask3d_dbscan, size: 1.5, text: QueryFormer without DBSCAN beats Mask3D with it}
+  - {row: full, over: mask3d_dbscan, size: 0.6, dataset: s3dis, text: QueryFormer without DBSCAN beats Mask3D with it}

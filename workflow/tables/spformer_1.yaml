@@ -1,6 +1,6 @@
 paper: SPFormer
 number: 1
-title: ScanNet's hidden test set
+title: Methods on the hidden test set
 benchmark: true
 setting: default
 datasets: [scannet_test, scannet]

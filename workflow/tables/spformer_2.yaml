@@ -1,6 +1,6 @@
 paper: SPFormer
 number: 2
-title: ScanNet's validation set
+title: Methods on the validation set
 benchmark: true
 setting: default
 notes:

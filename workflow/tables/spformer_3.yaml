@@ -1,12 +1,12 @@
 paper: SPFormer
 number: 3
-title: S3DIS
+title: Methods on one area and on six folds
 benchmark: true
 setting: default
 datasets: [s3dis, s3dis_6fold, s3dis_6fold_pooled]
 metrics: [AP50, mPrec, mRec, mCov, mWCov]
 notes:
-  - No S3DIS recipe was released. Ours is the ScanNet one, with whole rooms at test time.
+  - No recipe for clouds was released. Ours is the one for meshes, with whole rooms at test time.
   - PointGroup's Area 5 mPrec and mRec are the values that QueryFormer's Table 2 gives for ASIS.
 rows:
   - published: {s3dis: [66.8, 72.8, 67.1], s3dis_6fold: [69.2, 74.0, 71.1]}

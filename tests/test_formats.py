@@ -140,7 +140,9 @@ def test_a_damaged_first_row_is_not_taken_for_a_title(heading, tmp_path):
         read_scan_file(tmp_path / "a.xyz")
 
 
-@pytest.mark.parametrize("row", ["p1 1 2 3 9 9 9", "#REF! 2 3 9 9 9", "#N/A 2 3 9 9 9", "1 2 3 9 9"])
+@pytest.mark.parametrize(
+    "row", ["p1 1 2 3 9 9 9", "#REF! 2 3 9 9 9", "#N/A 2 3 9 9 9", "1 2 3 9 9", " ".join(["#REF!"] * 6)]
+)
 @pytest.mark.parametrize("place", [0, 500])
 def test_a_damaged_row_is_named_and_never_dropped(row, place, tmp_path):
     lines = as_text(path := tmp_path / "a.txt", XYZ, RGB).read_text().splitlines()
@@ -185,7 +187,7 @@ def test_ambiguous_columns_are_refused_until_they_are_named(columns, heading, na
     separator=st.sampled_from([" ", "\t", ",", ";", ", ", "|"]),
     newline=st.sampled_from(["\n", "\r\n", "\n\n"]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-    title=st.sampled_from(["", "Küche, second floor\n\n", "# 1 2 3\n"]),
+    title=st.sampled_from(["", "Küche, second floor\n\n", "# 1 2 3\n", "Report,,,,,\n"]),
     heading=st.booleans(),
     decimal=st.sampled_from(".,"),
 )

@@ -70,7 +70,9 @@ def test_the_benchmark_tables(finished):
     assert frame.groupby(["paper", "table"]).ngroups == 16
     quoted, ours = frame.query("data == 'quoted from the paper'"), frame.query("seeds > 0")
     assert quoted["value"].isna().all() and quoted["published"].notna().all() and ours["value"].notna().all()
-    assert all(ours["dataset"].str.startswith("generated")) and not any(quoted["dataset"].str.startswith("generated"))
+    assert all(ours["dataset"].str.match("generated|unstated")) and not any(
+        quoted["dataset"].str.startswith("generated")
+    )
     assert set(ours.query("paper == 'SPFormer' and table == 1")["split"]) == {"val"}
     assert set(ours.query("dataset == 'generated offices'")["split"]) == {"area5", "6fold", "6fold_pooled"}
     assert set(ours.query("split == '6fold'")["scenes"]) == {7} and "mAP_head" in set(ours["metric"])

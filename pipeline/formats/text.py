@@ -19,6 +19,7 @@ from .scan_file import Request, ScanFile, field_name
 
 NUMBER = re.compile(r"[-+]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 COMMENT = re.compile(r"\s*(?:#(?![A-Z][A-Z/0]+[!?]|N/A)|//)")  # A spreadsheet's #REF! or #N/A is a cell.
+NO_VALUE = re.compile(r"#\S+|n/?a|null|none|-+|", re.IGNORECASE)
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+")
 SEPARATORS = (";", "|", ",", "\t", None)  # None is any white space
 HEAD_LINES = 200
@@ -78,11 +79,16 @@ def _layout(head: list[str], columns: str | None) -> Layout:
     heading = next((number for number, cells in enumerate(split) if names_the_axes(cells)), -1)
     rows = {number: cells for number, cells in rows.items() if number > heading}
     usual = median_high(map(_numbers, rows.values()))
-    # A damaged row has about as many numbers as the others. Taking it for a title would shift all points.
-    lines = ((n, _cells(line, separator)) for n, line in enumerate(head) if n > heading and not COMMENT.match(line))
-    start = next(number for number, cells in lines if _numbers(cells) >= max(2, usual - 3))
     width = mode(map(len, rows.values()))
     first = max((cells for cells in rows.values() if len(cells) == width), key=lambda cells: _numbers(cells) == usual)
+
+    def is_a_row(cells: list[str]) -> bool:
+        """Damaged or not. Taking a damaged one for a title would shift all points."""
+        only_values = all(NUMBER.fullmatch(cell) or NO_VALUE.fullmatch(cell) for cell in cells)
+        return _numbers(cells) >= max(2, usual - 3) or (len(cells) == width and any(cells) and only_values)
+
+    lines = ((n, _cells(line, separator)) for n, line in enumerate(head) if n > heading and not COMMENT.match(line))
+    start = next(number for number, cells in lines if is_a_row(cells))
     if len(_cells(head[start], separator)) != len(first):
         raise _damaged(start + 1, head[start])
     _check_commas(rows.values())
@@ -93,7 +99,7 @@ def _layout(head: list[str], columns: str | None) -> Layout:
     if heading >= 0 and not count <= len(split[heading]) <= len(first) + (split[heading][-1] == ""):
         raise NeedsOption(f"line {heading + 1} names {len(split[heading])} columns, not {count}", "columns", EXAMPLE)
     above = [cells for cells in split[:start] if any(cells)][-1:]
-    if heading < 0 and above and len(above[0]) == len(first) and not _numbers(above[0]) and separator:
+    if heading < 0 and separator and above and sum(map(bool, above[0])) == count and not _numbers(above[0]):
         raise NeedsOption(f"its columns {', '.join(above[0])[:80]} do not include x, y and z", "columns", EXAMPLE)
     return Layout(separator, start, first, split[heading][: len(first)] if heading >= 0 else [])
 

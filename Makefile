@@ -4,7 +4,7 @@ ENVIRONMENT ?= $(or $(shell cat .venv/installed 2>/dev/null),envs/default.txt)
 CORES ?= 8
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: install ablations test test-gpu lint bench
+.PHONY: install ablations test test-gpu test-oldest lint bench
 
 install: .venv/installed
 
@@ -21,6 +21,15 @@ test: lint
 
 test-gpu: install
 	"$(BIN)/python" -m tests.gpu
+
+# The lowest version of each dependency that pyproject.toml allows, in an environment of its own.
+OLDEST := build/oldest/bin
+test-oldest:
+	$(PYTHON) -m venv build/oldest
+	$(OLDEST)/pip install --quiet uv
+	$(OLDEST)/uv pip compile --quiet --resolution lowest-direct pyproject.toml --output-file build/oldest/versions.txt
+	$(OLDEST)/uv pip install --quiet --python $(OLDEST)/python --requirement build/oldest/versions.txt --editable '.[test]'
+	$(OLDEST)/pytest --numprocesses 2 --dist loadgroup
 
 # mypy cannot follow the editable install, so it gets the package as a folder of links.
 lint: install

@@ -2,7 +2,9 @@
 
 import io
 import re
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -86,11 +88,11 @@ def _read_elements(path: Path, list_lengths: dict[str, int]) -> PlyData:
     with path.open("rb") as file:
         ply = _read_header(file)
         _check_counts(ply, path.stat().st_size)
-        if ply.text:
-            lines = (line for line in io.TextIOWrapper(file, "ascii", "replace") if line.strip())
-            body: BinaryIO | io.StringIO = io.StringIO("".join(lines))
-        else:
-            body = file
+        body: object = file
+        if ply.text:  # plyfile would take a blank line for an entry.
+            body = SimpleNamespace(
+                readline=partial(next, filter(str.strip, io.TextIOWrapper(file, "ascii", "replace")), "")
+            )
         for element in ply:
             element._read(body, ply.text, ply.byte_order, "c", list_lengths if element.name == "face" else {})
     return ply
@@ -99,7 +101,7 @@ def _read_elements(path: Path, list_lengths: dict[str, int]) -> PlyData:
 def _read_header(file: BinaryIO) -> PlyData:
     """plyfile wants plain ASCII without indents or blank lines, which other programs do not insist on."""
     start = file.read(MAX_HEADER_BYTES)
-    if not (end := re.search(rb"(?im)^[ \t]*end_header[ \t]*\r?\n", start)):
+    if not (end := re.search(rb"(?i)[\r\n][ \t]*end_header[ \t]*(?:\r?\n|\r)", start)):
         raise ValueError("it has no PLY header")
     file.seek(end.end())
     lines = [line.strip() for line in start[: end.end()].decode("utf-8-sig", "replace").splitlines()]

@@ -10,12 +10,13 @@ from .files import replacing
 
 ARTIFACTS = "mlflow-artifacts"
 # MLflow stores absolute paths in these, and has no call to change them.
-LOCATIONS = {
-    "experiments": ["artifact_location"],
-    "runs": ["artifact_uri"],
-    "logged_models": ["artifact_location"],
-    "model_versions": ["source", "storage_location"],
-}
+LOCATIONS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
 
 
 def local_database(results: Path) -> str:
@@ -25,12 +26,14 @@ def local_database(results: Path) -> str:
         with replacing(path) as temporary:  # A database whose first migration was cut short never opens again.
             MlflowClient(_uri(temporary)).search_experiments()
     with closing(sqlite3.connect(path, timeout=20)) as database, database:
-        for table, columns in LOCATIONS.items():
-            for column in columns:
-                moved = f":here || substr({column}, instr({column}, :name) + length(:name))"
+        here = artifact_location(results)
+        stored = database.execute("SELECT DISTINCT artifact_location FROM experiments").fetchall()
+        for earlier in (root for (root,) in stored if root.endswith(f"/{ARTIFACTS}") and root != here):
+            for table, column in LOCATIONS:
                 database.execute(
-                    f"UPDATE {table} SET {column} = {moved} WHERE instr({column}, :name) AND {column} != {moved}",
-                    {"here": artifact_location(results), "name": f"/{ARTIFACTS}"},
+                    f"UPDATE {table} SET {column} = :here || substr({column}, length(:earlier) + 1) "
+                    f"WHERE instr({column}, :earlier) = 1",
+                    {"here": here, "earlier": earlier},
                 )
     return _uri(path)
 

@@ -109,13 +109,14 @@ class QueryDecoder(nn.Module):
         return _stacked(outputs)
 
     def _keys(self, scene: Pyramid) -> Iterator[tuple[Keys, ...]]:
-        """Each pass's keys at each level: all its voxels, or in training a new random sample of a large level."""
+        """Each pass's keys at each level: all its voxels, or in training a new random sample of a large level.
+
+        They depend on no query, so a level's are projected for all passes at once.
+        """
         settings = self.settings
         passes = range(settings.cluster_passes if settings.cluster_layer else settings.passes)
-        limits = dict(enumerate(settings.sampled_keys)) if self.training else {}
-        noise: dict[int, list[Tensor]] = {
-            n: [] for n, limit in limits.items() if scene.levels[n].valid.shape[1] > limit
-        }
+        large = [n for n, level in enumerate(scene.levels) if level.valid.shape[1] > settings.sampled_keys[n]]
+        noise: dict[int, list[Tensor]] = {number: [] for number in large if self.training}
         for _, number in product(passes, noise):
             noise[number].append(torch.rand_like(scene.levels[number].xyz[..., 0]))
         by_level: list[Iterable[Keys]] = []
@@ -123,7 +124,7 @@ class QueryDecoder(nn.Module):
             assert isinstance(layer, DecoderLayer)
             encode = self.fourier.within(level.xyz, level.valid)
             if sampled := number in noise:
-                level = _sample(level, torch.stack(noise[number]), limits[number])
+                level = _sample(level, torch.stack(noise[number]), settings.sampled_keys[number])
             with torch.no_grad():
                 mask_features = self.mask_features(level.token_features)
             parts = *layer.embed(level.features, encode(level.xyz)), mask_features, level.valid

@@ -8,9 +8,10 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
+from itertools import compress
 from math import inf
 from typing import Any
 
@@ -112,13 +113,18 @@ def _fits(tile: Tile, named: dict[str, Any]) -> bool:
 
 def _fastest(run: Callable[..., object], tiles: list[Tile]) -> Tile:
     triton = import_module("triton")
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        list(pool.map(lambda tile: run(warmup=True, **tile), tiles))
+
+    def compiles(tile: Tile) -> bool:
+        with suppress(triton.TritonError):
+            run(warmup=True, **tile)
+            return True
+        return False
 
     def milliseconds(tile: Tile) -> float:
-        try:
+        with suppress(triton.OutOfResources):  # The tile is too large for this card.
             return triton.testing.do_bench(partial(run, warmup=False, **tile), warmup=1, rep=5, return_mode="median")
-        except triton.OutOfResources:
-            return inf
+        return inf
 
-    return min(tiles, key=milliseconds)
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        compiled = list(compress(tiles, pool.map(compiles, tiles)))
+    return min(compiled, key=milliseconds)

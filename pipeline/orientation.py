@@ -13,7 +13,7 @@ ROTATIONS = {
 CELL = 0.1  # metres. One point for each cell makes counts stand for areas, at any density.
 MAX_POINTS, MAX_NORMALS, NEIGHBOURS = 400_000, 10_000, 9
 FLOOR, TABLE, REACH, CEILING = 0.25, 0.66, 1.1, 3.0  # metres above the lowest points
-TIE, CLEAR_LEAD = 0.1, 1.0  # in units of `_evidence`
+TIE, CLEAR_LEAD = 0.1, 1.5  # in units of `_evidence`
 
 
 def turned(xyz: np.ndarray, up: str) -> np.ndarray:

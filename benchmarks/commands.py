@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from superseg.pipeline.weights import write_tensors
+from superseg.pipeline.io.weights import write_tensors
 
 from .inputs import Scan
 from .models import Ours

@@ -9,13 +9,13 @@ import orjson
 import torch
 from sklearn.metrics import adjusted_rand_score
 
-from superseg.pipeline.batches import join_voxels, scene_targets
-from superseg.pipeline.datasets.scannet_layout import CLASSES
-from superseg.pipeline.mesh import read_mesh
-from superseg.pipeline.samples import Sampler
-from superseg.pipeline.scene import read_scene
+from superseg.pipeline.data.collate import join_voxels, scene_targets
+from superseg.pipeline.data.scene import read_scene
+from superseg.pipeline.data.transform import Sampler
+from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.io.mesh import read_mesh
 from superseg.pipeline.settings import AugmentationSettings, InputSettings, MeshSuperpointSettings
-from superseg.pipeline.superpoints import mesh_superpoints
+from superseg.pipeline.superpoints.mesh import mesh_superpoints
 
 from .inputs import Scan
 from .peers import RELEASED, peer_path, released_dataset, released_preparation

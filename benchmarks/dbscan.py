@@ -7,10 +7,10 @@ import numpy as np
 from pandas import factorize
 from sklearn.cluster import DBSCAN
 
-from superseg.pipeline.dbscan import Dbscan, split_masks
-from superseg.pipeline.samples import Sampler
+from superseg.pipeline.data.transform import Sampler
+from superseg.pipeline.geometry.dbscan import Dbscan, split_masks
+from superseg.pipeline.geometry.voxels import majority
 from superseg.pipeline.settings import DbscanSettings, InputSettings
-from superseg.pipeline.voxels import majority
 
 from .inputs import Scan
 from .timing import Measurement, race

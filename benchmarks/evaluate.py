@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from superseg.pipeline.datasets.scannet_layout import CLASSES
-from superseg.pipeline.predictions import Prediction
-from superseg.pipeline.scene import Scene
+from superseg.pipeline.data.scene import Scene
+from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.geometry.voxels import majority
+from superseg.pipeline.inference.predictions import Prediction
 from superseg.pipeline.scoring.metrics import measure
 from superseg.pipeline.scoring.overlaps import Overlaps, measure_overlaps
 from superseg.pipeline.settings import Scoring
 from superseg.pipeline.tables.statistics import resampling_weights
-from superseg.pipeline.voxels import majority
 
 from .inputs import NAME, Scan
 from .peers import RELEASED, quiet, released

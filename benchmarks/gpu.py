@@ -14,18 +14,18 @@ import torch
 from torch.utils.data import DataLoader
 
 from superseg.model.sparse.spconv import library_versions
-from superseg.pipeline.device import device_name, pick_device
-from superseg.pipeline.files import write_json
-from superseg.pipeline.mesh import read_mesh
-from superseg.pipeline.predictor import Predictor
-from superseg.pipeline.scene import Scene
+from superseg.pipeline.data.scene import Scene
+from superseg.pipeline.data.split import Split
+from superseg.pipeline.inference.predictor import Predictor
+from superseg.pipeline.io.files import write_json
+from superseg.pipeline.io.mesh import read_mesh
 from superseg.pipeline.settings import MeshSuperpointSettings
-from superseg.pipeline.split import Split
 from superseg.pipeline.stages.train import build_task
-from superseg.pipeline.superpoints import mesh_superpoints
-from superseg.pipeline.trainer import Trainer
-from superseg.workflow.plan import MODELS
-from superseg.workflow.scheduling import LOADER_THREADS
+from superseg.pipeline.superpoints.mesh import mesh_superpoints
+from superseg.pipeline.training.device import device_name, pick_device
+from superseg.pipeline.training.trainer import Trainer
+from superseg.workflow.planner.plan import MODELS
+from superseg.workflow.runtime.resources import LOADER_THREADS
 
 from .inputs import SIZES, Scan, scans
 from .models import Ours

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from superseg.pipeline.datasets.rooms import write_label_map, write_room
-from superseg.pipeline.datasets.scannet_layout import LABEL_MAP, scan_files
-from superseg.pipeline.mesh import read_mesh, write_mesh
-from superseg.pipeline.scene import Scene, read_scene
+from superseg.pipeline.data.scene import Scene, read_scene
+from superseg.pipeline.datasets.generated.rooms import write_label_map, write_room
+from superseg.pipeline.datasets.scannet_files import LABEL_MAP, scan_files
+from superseg.pipeline.io.mesh import read_mesh, write_mesh
+from superseg.pipeline.jobs.store import Job, Work
 from superseg.pipeline.stages import prepare
-from superseg.pipeline.store import Job, Work
 
 NAME = "scene0000_00"
 REAL = Path(os.environ.get("SUPERSEG_TEST_DATA", "../shared/data"))

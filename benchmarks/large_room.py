@@ -13,13 +13,13 @@ import orjson
 import pyarrow as pa
 from pyarrow import csv
 
-from superseg.pipeline.datasets.offices import CATEGORIES, furnish_office
-from superseg.pipeline.datasets.s3dis_layout import room_folder
-from superseg.pipeline.datasets.scanner import scan
+from superseg.pipeline.datasets.generated.offices import CATEGORIES, furnish_office
+from superseg.pipeline.datasets.generated.scanner import scan
+from superseg.pipeline.datasets.s3dis_files import room_folder
+from superseg.pipeline.io.weights import write_tensors
+from superseg.pipeline.jobs.store import RECORD, RECORD_VERSION, read_record
 from superseg.pipeline.stages.train import Training
-from superseg.pipeline.store import RECORD, RECORD_VERSION, read_record
-from superseg.pipeline.weights import write_tensors
-from superseg.workflow.plan import MODELS, STORE, Plan
+from superseg.workflow.planner.plan import MODELS, STORE, Plan
 
 ROOM, POINTS, SPACING = "Area_5_auditorium_1", 10_000_000, 0.0125
 
@@ -46,7 +46,7 @@ def write_hall(root: Path) -> None:
 def run(plan: Plan, job: str) -> None:
     """In a process of its own, as the workflow runs it."""
     began, jobs = time.perf_counter(), orjson.dumps([asdict(plan.graph.jobs[job])])
-    subprocess.run([sys.executable, "-m", "superseg.pipeline.runner", STORE, os.devnull], input=jobs, check=True)
+    subprocess.run([sys.executable, "-m", "superseg.pipeline.jobs.runner", STORE, os.devnull], input=jobs, check=True)
     peak = read_record(STORE / job)["machine"]["peak_memory_gb"]
     print(f"{job}: {time.perf_counter() - began:.1f} s, {peak:.1f} GB", flush=True)
 

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import torch
 
-from superseg.pipeline.batches import join_targets, join_voxels, scene_targets
-from superseg.pipeline.datasets.scannet_layout import CLASSES
-from superseg.pipeline.predictor import Predictor
-from superseg.pipeline.released import our_layout
-from superseg.pipeline.samples import Sampler
-from superseg.pipeline.scene import Scene
+from superseg.pipeline.checkpoints.spformer import our_layout
+from superseg.pipeline.data.collate import join_targets, join_voxels, scene_targets
+from superseg.pipeline.data.feature_cache import encode_view, join_views
+from superseg.pipeline.data.scene import Scene
+from superseg.pipeline.data.transform import Sampler
+from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.inference.predictor import Predictor
 from superseg.pipeline.stages.train import Training, build_task
-from superseg.pipeline.trainer import Trainer
-from superseg.pipeline.views import encode_view, join_views
+from superseg.pipeline.training.trainer import Trainer
 from superseg.workflow.config import Preset
-from superseg.workflow.plan import MODELS
-from superseg.workflow.recipes import Recipes
+from superseg.workflow.planner.plan import MODELS
+from superseg.workflow.schema.recipes import Recipes
 
 from .inputs import Scan
 from .peers import RELEASED, released_dataset, released_model

@@ -20,8 +20,8 @@ import torch
 import yaml
 
 from superseg.model.sparse.spconv import gpu_library, uses_triton
-from superseg.pipeline.datasets.rooms import IDS
-from superseg.pipeline.datasets.scannet_layout import CLASSES, LABEL_MAP
+from superseg.pipeline.datasets.generated.rooms import IDS
+from superseg.pipeline.datasets.scannet_files import CLASSES, LABEL_MAP
 
 from .inputs import NAME, Scan
 

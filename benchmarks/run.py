@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from superseg.pipeline.files import write_json
+from superseg.pipeline.io.files import write_json
 
 from . import commands, data, dbscan, evaluate, models
 from .inputs import scans

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from .backbones import Backbone
 from .batch import Tensors, Voxels
+from .layers.transformer import mlp
 from .sparse import make_grid
-from .transformer import mlp
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Any, Self
 from torch import nn
 
 from .backbones import build_backbone
+from .backbones.res16unet import Res16UNet
 from .batch import Proposals, Targets, Tokens, Voxels
-from .queryformer.decoder import QueryDecoder
-from .res16unet import Res16UNet
+from .decoders.queryformer.decoder import QueryDecoder
+from .decoders.spformer import SPFormerDecoder
 from .settings import BackboneSettings, DecoderSettings, SPFormerSettings
-from .spformer import SPFormerDecoder
 
 
 class Segmenter(nn.Module):

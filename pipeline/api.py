@@ -15,17 +15,17 @@ import orjson
 
 from superseg.model.settings import InferenceSettings
 
-from .datasets.raw import classes_of
-from .device import pick_device
+from .data.scene import Scene
+from .datasets.spec import classes_of
 from .errors import InputError, reading
-from .partition import partition, settings_for
-from .predictor import Predictor
-from .scans import load_scan, name_of
-from .scene import Scene
-from .segmentation import Segmentation
+from .geometry.voxels import count_voxels
+from .inference.predictor import Predictor
+from .inference.segmentation import Segmentation
+from .io.scans import load_scan, name_of
+from .io.weights import read_details
 from .settings import ScanOptions, SuperpointSettings, Units, Up
-from .voxels import count_voxels
-from .weights import read_details
+from .superpoints.partition import partition, settings_for
+from .training.device import pick_device
 
 MAX_VOXELS = 8_000_000  # Memory is about 2 GB for each million.
 GENERATED = "This model was trained only on generated rooms, so expect poor results on real scans."

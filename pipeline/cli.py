@@ -47,10 +47,10 @@ def superpoints(scan: Path, output: Path, units: Any, columns: str | None, **opt
     """Compute the superpoints of a mesh or a cloud: a row for each point, in order."""
     import numpy as np
 
-    from .partition import describe, partition, settings_for
-    from .scans import load_scan
-    from .scene import Scene, write_scene
+    from .data.scene import Scene, write_scene
+    from .io.scans import load_scan
     from .settings import ScanOptions, SuperpointSettings
+    from .superpoints.partition import describe, partition, settings_for
 
     if output.exists() and output.samefile(scan):
         raise InputError(f"{output}: the output would replace the scan")
@@ -76,7 +76,7 @@ def superpoints(scan: Path, output: Path, units: Any, columns: str | None, **opt
 @click.option("--html", is_flag=True, help="Also write a 3D page that works offline.")
 def predict(scans: tuple[Path, ...], model: Path, output: Path, html: bool, **options: Any) -> None:
     """Segment SCANS: files, or folders of PLY, OBJ, GLB, LAS, PCD, E57, NumPy and text files. Exits 1 if any fails."""
-    from .scan_folders import segment_files
+    from .inference.files import segment_files
 
     raise SystemExit(int(not segment_files(list(scans), model, output, html, options)))
 
@@ -92,7 +92,7 @@ def score(predictions: Path, gt: Path, classes: str, output: Path | None) -> Non
     """Score a folder or a zip in the ScanNet benchmark's format. AP is in percent."""
     from tabulate import tabulate
 
-    from .files import write_json
+    from .io.files import write_json
     from .scoring.class_sets import class_set
     from .scoring.metrics import summarise
     from .scoring.submission import read_submission, text_files
@@ -124,8 +124,8 @@ def import_checkpoint(checkpoint: Path, output: Path, backbone: bool, heads: int
     """Convert a checkpoint of the released SPFormer, without running any code in it."""
     from superseg.model.settings import InferenceSettings
 
-    from .files import write_json
-    from .released import import_backbone, import_model
+    from .checkpoints.spformer import import_backbone, import_model
+    from .io.files import write_json
 
     if any(output.glob("*.safetensors")):
         raise InputError(f"{output}: it already holds weights")
@@ -178,9 +178,9 @@ def audit(folder: Path, predict: bool, bundle: Path | None, against: Path | None
 @click.option("--follow", is_flag=True, help="Keep copying until standard input closes.")
 def track(results: Path, uri: str | None, experiment: str, follow: bool) -> None:
     """Copy the records of all jobs into MLflow. Snakemake does this by itself while it runs."""
-    from . import tracking
+    from .tracking import sync
 
-    tracking.track(results, uri, experiment, follow)
+    sync.track(results, uri, experiment, follow)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .api import Model
-from .colours import COLOURS
+from .io.colours import COLOURS
 
 
 class Served:

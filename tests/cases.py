@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from superseg.model.batch import Proposals, Targets
-from superseg.pipeline.store import Job, Work
+from superseg.pipeline.jobs.store import Job, Work
 from superseg.workflow.config import Preset
-from superseg.workflow.recipes import Recipes
+from superseg.workflow.schema.recipes import Recipes
 
 
 def published(family, dataset="scannet"):

@@ -9,16 +9,16 @@ import torch
 from hypothesis import HealthCheck, settings
 
 from superseg.model.sparse.spconv import SpconvGrid
-from superseg.pipeline.datasets.offices import write_office
-from superseg.pipeline.datasets.rooms import write_label_map, write_room
+from superseg.pipeline.data.scene import Scene
+from superseg.pipeline.data.split import Split
+from superseg.pipeline.datasets.generated.offices import write_office
+from superseg.pipeline.datasets.generated.rooms import write_label_map, write_room
 from superseg.pipeline.datasets.scannet import read_label_map, read_scan
-from superseg.pipeline.datasets.scannet_layout import LABEL_MAP
-from superseg.pipeline.scene import Scene
+from superseg.pipeline.datasets.scannet_files import LABEL_MAP
+from superseg.pipeline.jobs.store import Job, Work
 from superseg.pipeline.settings import MeshSuperpointSettings
-from superseg.pipeline.split import Split
 from superseg.pipeline.stages import prepare
-from superseg.pipeline.store import Job, Work
-from superseg.pipeline.superpoints import mesh_superpoints
+from superseg.pipeline.superpoints.mesh import mesh_superpoints
 
 from .project import Project
 

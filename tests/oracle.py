@@ -7,9 +7,9 @@ import torch
 
 from superseg.model.segmenter import Segmenter
 from superseg.model.settings import SPFormerSettings, UNetSettings
-from superseg.pipeline.released import our_layout
-from superseg.pipeline.samples import Sampler
-from superseg.pipeline.scene import Scene
+from superseg.pipeline.checkpoints.spformer import our_layout
+from superseg.pipeline.data.scene import Scene
+from superseg.pipeline.data.transform import Sampler
 from superseg.pipeline.settings import InputSettings
 
 FOLDER = Path(__file__).parent / "oracles"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from superseg.workflow.plan import Plan
+from superseg.workflow.planner.plan import Plan
 
 NAMES = [f"scene{number:04}_00" for number in range(6)]
 

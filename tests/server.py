@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from superseg.pipeline.files import value_hash
+from superseg.pipeline.io.files import value_hash
 
 SECRET = "s3cr3t"
 

@@ -19,8 +19,8 @@ from superseg.pipeline.errors import InputError
 def plan(targets: tuple[str, ...], files: tuple[Path, ...], pairs: tuple[str, ...], trial: bool) -> None:
     """Show what TARGETS [all_ablations] would run and why, with time, memory and disk."""
     from .config import merged_values
-    from .forecast import Forecast
-    from .plan import Plan
+    from .planner.forecast import Forecast
+    from .planner.plan import Plan
 
     forecast = Forecast(Plan(merged_values([Path("config.yaml"), *files], pairs)), [*targets] or ["all_ablations"])
     if trial and (untried := forecast.untried):

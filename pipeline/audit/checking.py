@@ -11,22 +11,19 @@ import orjson
 from pydantic import validate_call
 
 from ..errors import InputError
-from ..files import file_hash
-from ..predictions import read_predictions
-from ..published import OUTDATED
+from ..inference.predictions import read_predictions
+from ..io.files import file_hash
+from ..jobs.code_digest import stage_digest
+from ..jobs.published import OUTDATED
+from ..jobs.store import RECORD, Work, job_of, read_record
 from ..scoring.metrics import summarise
 from ..scoring.overlaps import read_overlaps
 from ..settings import Scoring
-from ..sources import stage_digest
-from ..stages import table
-from ..store import RECORD, TRAINING_STAGES, Work, job_of, read_record
+from ..stages import STAGES, table
 from ..tables.filling import Filler
 from ..tables.sheet import Sheet
 from .figures import findings, same_figures
 from .results import Record, Results
-
-NEEDED_STAGES = ("score", "table")  # A copy may leave out other stages' files, which are large or licensed.
-REPEATED_STAGES = ("predict", "dbscan", "score", "table", "report")
 
 
 class Audit:
@@ -86,7 +83,7 @@ class Audit:
             self.checked["stored files with their recorded hash"] += 1
             return
         self.incomplete.add(record["id"])
-        if path.exists() or record["stage"] in NEEDED_STAGES:
+        if path.exists() or STAGES[record["stage"]].essential:
             self._fault(path, "it is not the file that its job wrote" if path.exists() else "it is missing")
         else:
             self.unchecked[f"absent files of the {record['stage']} stage"] += 1
@@ -101,9 +98,9 @@ class Audit:
             self.unchecked["overlaps whose predictions or scenes are absent or at fault"] += 1
         elif stage in ("predict", "dbscan") and not self.predict:
             self.unchecked["predictions that were not made again (use --predict)"] += 1
-        elif stage in REPEATED_STAGES and not whole:
+        elif STAGES[stage].audited and not whole:
             self.unchecked[f"{stage} jobs whose inputs are absent or at fault"] += 1
-        elif stage in REPEATED_STAGES:
+        elif STAGES[stage].audited:
             self._settle(record, self._differing(record), f"{stage} jobs that gave the same again")
 
     def _settle(self, record: Record, differing: list[str], kind: str) -> None:
@@ -154,7 +151,7 @@ class Audit:
         kept = {job for sheet in tables for job in sheet.get("kept", [])}
         lines = []
         for job, record in self.records.items():
-            if record["stage"] in TRAINING_STAGES:
+            if STAGES[record["stage"]].trains:
                 name, notes = f"{job} ({record['label']})", record.get("notes", {})
                 lines += [f"{name} was kept from earlier code."] * (job in kept)
                 lines += [f"{name} was begun by earlier code, and finished by later code."] * ("resumed_by" in notes)

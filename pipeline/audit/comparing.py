@@ -5,7 +5,8 @@ from typing import Any
 
 from ..errors import some
 from ..flatten import flatten
-from ..store import CURVE, STAGE_ORDER, TIMED_STAGES, lineage
+from ..jobs.store import CURVE, lineage
+from ..stages import STAGES
 from .results import Record, Results
 
 
@@ -40,15 +41,15 @@ class Walk:
 
     def _parts(self, job: str, other: str) -> bool:
         ours, theirs = self.ours[job], self.theirs[other]
-        if ours["stage"] == theirs["stage"] and (ours["stage"] in TIMED_STAGES or _files(ours) == _files(theirs)):
+        if ours["stage"] == theirs["stage"] and (STAGES[ours["stage"]].timed or _files(ours) == _files(theirs)):
             return False
         pairs = [pair for role, jobs in ours["inputs"].items() for pair in zip(jobs, theirs["inputs"].get(role, []))]
         upstream = [self.parts(*pair) for pair in pairs]
-        timed = any(name.startswith(TIMED_STAGES) for name, _ in pairs)
+        timed = any(STAGES[name.partition("/")[0]].timed for name, _ in pairs)
         if not any(upstream) and not timed:
             why = "; ".join(differences(ours, theirs)) or "nothing recorded differs, so the stage is not deterministic"
             self.partings.append(
-                (STAGE_ORDER.index(ours["stage"]), f"{ours['stage']} ({ours['label']}), {job} and {other}: {why}")
+                (list(STAGES).index(ours["stage"]), f"{ours['stage']} ({ours['label']}), {job} and {other}: {why}")
             )
         return True
 

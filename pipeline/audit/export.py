@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import replacing, write_zip
-from ..store import CURVE, RECORD
+from ..io.files import replacing, write_zip
+from ..jobs.store import CURVE, RECORD
+from ..stages import STAGES
 from .results import Record, Results
 
 # Anything else may hold geometry or per-point labels, or was learned from them.
-WHOLE_STAGES = ("score", "table", "costs")
 
 
 def export(results: Results, records: dict[str, Record], target: Path) -> None:
@@ -32,4 +32,4 @@ def export(results: Results, records: dict[str, Record], target: Path) -> None:
 
 
 def _is_safe(record: Record) -> bool:
-    return record["stage"] in WHOLE_STAGES or (record["stage"] == "report" and not record["settings"]["shows_scans"])
+    return STAGES[record["stage"]].exported or (record["stage"] == "report" and not record["settings"]["shows_scans"])

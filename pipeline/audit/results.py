@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import file_hash
-from ..published import OUTDATED, read_stamp, stamps_in
-from ..store import RECORD, lineage, read_record
+from ..io.files import file_hash
+from ..jobs.published import OUTDATED, read_stamp, stamps_in
+from ..jobs.store import RECORD, lineage, read_record
+from ..stages import STAGES
 
 Record = dict[str, Any]
-PUBLISHING_STAGES = ("table", "report", "submit", "costs", "train", "predict", "score")
 
 
 class Results:
@@ -56,7 +56,8 @@ class Results:
     def _outputs(self) -> dict[str, dict[str, str]]:
         """By job, latest first. An unreadable record leaves its files without an origin, which the audit reports."""
         found = []
-        for path in (path for stage in PUBLISHING_STAGES for path in self.store.glob(f"{stage}/*/{RECORD}")):
+        published = [name for name, stage in STAGES.items() if stage.published]
+        for path in (path for stage in published for path in self.store.glob(f"{stage}/*/{RECORD}")):
             with suppress(InputError, KeyError):
                 record = read_record(path.parent)
                 found.append((record["finished"], f"{path.parts[-3]}/{path.parts[-2]}", record["outputs"]))

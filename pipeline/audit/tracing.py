@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from ..errors import InputError
-from ..store import lineage
+from ..jobs.store import lineage
 from .results import Results
 
 

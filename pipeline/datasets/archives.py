@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, reading, some
-from .raw import Kind, missing_files, raw_files
+from .spec import Kind, missing_files, raw_files
 
 ANNOTATION = re.compile(r"(?:.*/)?(Area_[1-6]/[^./][^/]*/Annotations/[^./][^/]*\.txt)", re.IGNORECASE)
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import reading
-from ..formats.scan_file import field_name
-from ..mesh import Fields
-from ..scans import Scan, load_scan
+from ..io.formats.scan_file import field_name
+from ..io.mesh import Fields
+from ..io.scans import Scan, load_scan
 from ..settings import OwnLabels, ScanOptions
 
 UNLABELLED = -(2**31)  # No class may have this id.

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError, reading
-from ..mesh import MAX_POINTS, NO_FACES, Mesh
-from .s3dis_layout import CLASSES, annotation_files, room_folder
+from ..io.mesh import MAX_POINTS, NO_FACES, Mesh
+from .s3dis_files import CLASSES, annotation_files, room_folder
 
 LABELS = {name: label for label, name in CLASSES.items()}
 LABELS["stairs"] = LABELS["clutter"]

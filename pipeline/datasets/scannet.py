@@ -9,8 +9,8 @@ import numpy as np
 import orjson
 
 from ..errors import reading
-from ..mesh import Mesh, read_mesh
-from .scannet_layout import scan_files
+from ..io.mesh import Mesh, read_mesh
+from .scannet_files import scan_files
 
 MAX_IDS = {"nyu40id": 40, "id": 9999}
 

@@ -7,7 +7,7 @@ from platformdirs import user_cache_path
 
 from superseg.model.sparse.spconv import library_versions
 
-from ..files import value_hash
+from ..io.files import value_hash
 
 
 def cache_file(name: str, device: torch.device, *others: str) -> Path:

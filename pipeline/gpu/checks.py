@@ -13,13 +13,13 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from superseg.model.backbones.unet import UNet
 from superseg.model.settings import UNetSettings
 from superseg.model.sparse import Grid, make_grid, spconv, tiles
-from superseg.model.unet import UNet
 
 from ..errors import InputError
-from ..files import file_hash, write_json
-from ..hardware import USE_THE_CPU
+from ..io.files import file_hash, write_json
+from ..jobs.hardware import USE_THE_CPU
 from .cache import cache_file
 
 

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from superseg.model.sparse import tiles
 
-from ..files import write_json
+from ..io.files import write_json
 from .cache import cache_file
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ..store import STAGE_ORDER, seconds_spent
+from ..jobs.store import seconds_spent
+from ..stages import STAGES
 from ..tables.layout import Block
 from ..tables.sheet import Sheet
 from ..tables.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
@@ -50,7 +51,7 @@ def ceilings(records: list[dict[str, Any]]) -> Block:
 
 def stage_costs(store: Path, records: list[dict[str, Any]]) -> Block:
     rows = []
-    for stage in STAGE_ORDER:
+    for stage in STAGES:
         if own := [record for record in records if record["stage"] == stage]:
             files = (store / record["id"] / name for record in own for name in record["outputs"])
             disk = sum(path.stat().st_size for path in files if path.exists()) / 1e6

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .means import class_counts, ratio
 from .overlaps import Overlaps
-from .pooling import class_counts, ratio
 
 
 def box_average_precision(

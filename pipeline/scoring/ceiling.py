@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..scene import Scene
-from ..voxels import majority
+from ..data.scene import Scene
+from ..geometry.voxels import majority
 from .precision import MIN_POINTS, THRESHOLDS
 
 

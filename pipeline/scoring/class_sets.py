@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import yaml
 
-from ..datasets.raw import classes_of
-from ..datasets.scannet_layout import scannet200
+from ..datasets.scannet_files import scannet200
+from ..datasets.spec import classes_of
 from ..errors import InputError, reading, some
 from ..settings import Scoring
 

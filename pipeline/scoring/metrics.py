@@ -8,9 +8,9 @@ import numpy as np
 from ..settings import Scoring
 from .boxes import box_average_precision
 from .coverage import query_rates
+from .means import class_mean
 from .overlaps import Overlaps
-from .pieces import piece_scores
-from .pooling import class_mean
+from .partitions import piece_scores
 from .precision import average_precision
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
-from ..parquet import read_table, write_table
-from ..predictions import Prediction
-from ..scene import Scene
-from ..voxels import group_boxes
+from ..data.scene import Scene
+from ..geometry.voxels import group_boxes
+from ..inference.predictions import Prediction
+from ..io.parquet import read_table, write_table
 
 
 class Overlaps(NamedTuple):

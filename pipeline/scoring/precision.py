@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
+from .means import class_counts, ratio
 from .overlaps import Overlaps
-from .pooling import class_counts, ratio
 
 # The benchmark builds these with arange, and its rounding decides an IoU that is exactly on a threshold.
 THRESHOLDS = np.append(np.arange(0.5, 0.95, 0.05), 0.25)

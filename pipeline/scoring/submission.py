@@ -12,8 +12,8 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ..errors import InputError, reading
-from ..mesh import MAX_POINTS
-from ..predictions import Prediction
+from ..inference.predictions import Prediction
+from ..io.mesh import MAX_POINTS
 from .class_sets import ClassSet
 from .overlaps import Overlaps, measure_overlaps
 

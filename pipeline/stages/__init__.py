@@ -1,1 +1,42 @@
-"""One module per kind of job, each with a `run` function that fills the job's folder."""
+"""The stages of the pipeline. Each is a module here, whose `run` takes a `Work` and the job's settings."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    priority: int  # Of the jobs that are ready, the highest starts first.
+    device: bool = False  # It computes on a GPU, if there is one.
+    trains: bool = False  # It is costly, so it is never repeated without asking.
+    timed: bool = False  # It measures time, so nothing runs beside it, and two runs may differ.
+    local: bool = False  # It is not sent to a cluster: it is brief, or needs the network.
+    copies: bool = False  # Its files are the dataset's own, whatever code moved them.
+    published: bool = False  # Its files may be copied to results/<preset>/.
+    audited: bool = False  # The audit runs it again.
+    exported: bool = False  # An exported bundle holds all its files. Other stages' are large or licensed.
+    essential: bool = False  # The audit fails without its files.
+
+
+# In the order of the pipeline. A training is scored before the next one starts, so that `tables_so_far` shows it.
+STAGES = {
+    "convert": Stage(priority=19),
+    "download": Stage(priority=18, local=True, copies=True),
+    "generate": Stage(priority=17),
+    "unpack": Stage(priority=16, copies=True),
+    "prepare": Stage(priority=15),
+    "check": Stage(priority=14),
+    "trial": Stage(priority=13, device=True),
+    "costs": Stage(priority=12, local=True, published=True, exported=True),
+    "pretrain": Stage(priority=11, device=True, trains=True),
+    "encode": Stage(priority=10, device=True),
+    "train": Stage(priority=5, device=True, trains=True, published=True),
+    "predict": Stage(priority=6, device=True, published=True, audited=True),
+    "dbscan": Stage(priority=7, audited=True),
+    "score": Stage(priority=8, published=True, audited=True, exported=True, essential=True),
+    "submit": Stage(priority=4, published=True),
+    "layer_cost": Stage(priority=1, device=True, timed=True),
+    "timing": Stage(priority=0, device=True, timed=True),
+    "table": Stage(priority=9, local=True, published=True, audited=True, exported=True, essential=True),
+    "pictures": Stage(priority=3, device=True),
+    "report": Stage(priority=2, local=True, published=True, audited=True),
+}

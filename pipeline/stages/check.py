@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..data.scene import Scene
+from ..data.split import Split
 from ..errors import InputError, some
-from ..scene import Scene
+from ..geometry.voxels import bounds
+from ..jobs.store import Work
 from ..scoring.precision import MIN_POINTS
 from ..settings import ON_PURPOSE
-from ..split import Split
-from ..store import Work
-from ..voxels import bounds
 
 SAME_PLACE = 0.002  # metres; saving a scan again moves its points by less
 

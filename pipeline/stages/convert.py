@@ -4,10 +4,10 @@ from pathlib import Path
 
 from superseg.model.settings import UNetSettings
 
+from ..checkpoints.spformer import import_backbone, import_model
 from ..errors import InputError
-from ..files import file_hash
-from ..released import import_backbone, import_model
-from ..store import Work
+from ..io.files import file_hash
+from ..jobs.store import Work
 
 
 def run(work: Work, raw: str, heads: int | None = None, backbone: UNetSettings | None = None) -> dict[str, float]:

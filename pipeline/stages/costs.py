@@ -2,7 +2,7 @@
 
 from tabulate import tabulate
 
-from ..store import Work, read_record
+from ..jobs.store import Work, read_record
 
 COLUMNS = {
     "peak_memory_gb": "Peak RAM (GB)",

@@ -2,17 +2,17 @@
 
 import torch
 
-from superseg.model.instances import Candidates
+from superseg.model.postprocess import Candidates
 from superseg.model.settings import InferenceSettings
 
-from ..candidates import prediction_from, read_candidates
-from ..dbscan import split_masks
-from ..loading import draw
-from ..predictions import read_predictions, write_predictions
-from ..samples import Sampler
+from ..data.dataset import draw
+from ..data.split import Split
+from ..data.transform import Sampler
+from ..geometry.dbscan import split_masks
+from ..inference.candidates import prediction_from, read_candidates
+from ..inference.predictions import read_predictions, write_predictions
+from ..jobs.store import Work
 from ..settings import InputSettings
-from ..split import Split
-from ..store import Work
 
 
 def run(

@@ -10,13 +10,13 @@ import orjson
 from tqdm import tqdm
 
 from ..datasets.archives import fingerprints_of, member_names
-from ..datasets.raw import Kind, raw_files
 from ..datasets.scannet import read_label_map
-from ..datasets.scannet_layout import LABEL_MAP
+from ..datasets.scannet_files import LABEL_MAP
+from ..datasets.spec import Kind, raw_files
 from ..errors import InputError, reading, some
-from ..fetching import fetch
-from ..mesh import read_mesh
-from ..store import ARCHIVE, DOWNLOADS_MEMO, Work
+from ..io.download import fetch
+from ..io.mesh import read_mesh
+from ..jobs.store import ARCHIVE, DOWNLOADS_MEMO, Work
 
 CONNECTIONS = 6
 

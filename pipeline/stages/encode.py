@@ -5,14 +5,14 @@ import logging
 from superseg.model.backbones import build_backbone
 from superseg.model.settings import BackboneSettings
 
-from ..device import pick_device
-from ..loading import draw
-from ..samples import Sampler
+from ..data.dataset import draw
+from ..data.feature_cache import VIEW_SEED, encode_view, write_views
+from ..data.split import Split
+from ..data.transform import Sampler
+from ..io.weights import read_tensors
+from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings
-from ..split import Split
-from ..store import Work
-from ..views import VIEW_SEED, encode_view, write_views
-from ..weights import read_tensors
+from ..training.device import pick_device
 
 
 def run(

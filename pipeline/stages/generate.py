@@ -1,9 +1,9 @@
 """Writes a shard of demo rooms in a dataset's raw format."""
 
-from ..datasets.offices import write_office
-from ..datasets.raw import Kind
-from ..datasets.rooms import write_label_map, write_room
-from ..store import Work
+from ..datasets.generated.offices import write_office
+from ..datasets.generated.rooms import write_label_map, write_room
+from ..datasets.spec import Kind
+from ..jobs.store import Work
 
 
 def run(work: Work, dataset: Kind, names: list[str], seed: int, spacing: float) -> dict[str, float]:

@@ -12,12 +12,12 @@ from torch.utils._pytree import tree_leaves
 from torch.utils.benchmark import Timer
 from torch.utils.flop_counter import FlopCounterMode
 
-from superseg.model.linear import Linear
-from superseg.model.queryformer.layers import DecoderLayer, Groups, Keys
+from superseg.model.decoders.queryformer.layers import DecoderLayer, Groups, Keys
+from superseg.model.layers.linear import Linear
 from superseg.model.settings import QueryFormerSettings
 
-from ..device import device_name, pick_device
-from ..store import Work
+from ..jobs.store import Work
+from ..training.device import device_name, pick_device
 
 
 @torch.no_grad()

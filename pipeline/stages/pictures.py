@@ -6,19 +6,19 @@ import numpy as np
 import torch
 from matplotlib import colormaps
 
+from superseg.model.decoders.spformer import SPFormerDecoder
 from superseg.model.settings import InferenceSettings
-from superseg.model.spformer import SPFormerDecoder
 
-from ..device import pick_device
-from ..files import write_json
-from ..palette import instance_colours
-from ..predictions import read_predictions
-from ..predictor import Predictor
+from ..data.scene import Scene
+from ..data.split import Split
+from ..inference.palette import instance_colours
+from ..inference.predictions import read_predictions
+from ..inference.predictor import Predictor
+from ..io.files import write_json
+from ..jobs.store import Work
 from ..report import MODELS
 from ..report.drawing import Camera
-from ..scene import Scene
-from ..split import Split
-from ..store import Work
+from ..training.device import pick_device
 
 SCENES, QUERIES, MIN_CONFIDENCE = 2, 3, 0.3
 

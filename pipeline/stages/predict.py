@@ -1,16 +1,16 @@
 """Predicts a split's instances with a trained model."""
 
-from superseg.model.instances import Candidates
+from superseg.model.postprocess import Candidates
 from superseg.model.settings import InferenceSettings
 
-from ..candidates import write_candidates
-from ..device import pick_device
-from ..files import write_json
-from ..loading import draw
-from ..predictions import write_predictions
-from ..predictor import Predictor
-from ..split import Split
-from ..store import Work
+from ..data.dataset import draw
+from ..data.split import Split
+from ..inference.candidates import write_candidates
+from ..inference.predictions import write_predictions
+from ..inference.predictor import Predictor
+from ..io.files import write_json
+from ..jobs.store import Work
+from ..training.device import pick_device
 
 
 def run(work: Work, inference: InferenceSettings) -> dict[str, float]:

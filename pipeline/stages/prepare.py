@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from ..data.scene import Scene, write_scene
 from ..datasets.own import read_labelled
-from ..datasets.raw import Kind, classes_of, own_files, raw_files
 from ..datasets.s3dis import read_room
 from ..datasets.scannet import read_label_map, read_scan
-from ..datasets.scannet_layout import LABEL_MAP, unlabelled_mesh
+from ..datasets.scannet_files import LABEL_MAP, unlabelled_mesh
+from ..datasets.spec import Kind, classes_of, own_files, raw_files
 from ..errors import InputError
-from ..files import file_hash, value_hash, write_json
-from ..mesh import read_mesh
-from ..partition import PartitionSettings, describe, partition, settings_for
-from ..scene import Scene, write_scene
+from ..io.files import file_hash, value_hash, write_json
+from ..io.mesh import read_mesh
+from ..jobs.store import Work
 from ..scoring.ceiling import ceiling_shares
 from ..settings import OwnLabels, ScanOptions, SuperpointSettings
-from ..store import Work
+from ..superpoints.partition import PartitionSettings, describe, partition, settings_for
 
 LABELS = {"scannet": "NYU40", "scannet200": "ScanNet200", "s3dis": "S3DIS, from 1", "own": "the user's"}
 Reader = Callable[[str], tuple[Scene, PartitionSettings]]

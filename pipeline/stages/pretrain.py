@@ -6,16 +6,16 @@ from superseg.model.backbones import Backbone, build_backbone
 from superseg.model.pretraining import Pretrainer
 from superseg.model.settings import BackboneSettings, Settings
 
-from ..batches import join_voxels, voxel_targets
-from ..device import pick_device
-from ..fitting import fit
-from ..loading import draw
-from ..samples import Sampler
+from ..data.collate import join_voxels, voxel_targets
+from ..data.dataset import draw
+from ..data.split import Split
+from ..data.transform import Sampler
+from ..io.weights import write_tensors
+from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings, PretrainingSettings
-from ..split import Split
-from ..store import Work
-from ..trainer import Batch, Task
-from ..weights import write_tensors
+from ..training.device import pick_device
+from ..training.resume import fit
+from ..training.trainer import Batch, Task
 
 
 class Pretraining(Settings):

@@ -8,9 +8,9 @@ from typing import Any
 import orjson
 from jinja2 import Environment, StrictUndefined
 
+from ..jobs.store import Work, lineage, read_curve
 from ..report import MODELS, summaries
 from ..report.plots import curves_plot, effects_plot
-from ..store import Work, lineage, read_curve
 from ..tables import layout
 from ..tables.sheet import Sheet
 

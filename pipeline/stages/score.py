@@ -2,15 +2,15 @@
 
 import logging
 
+from ..data.scene import read_scene
+from ..data.split import Split
 from ..errors import InputError
-from ..files import write_json
-from ..predictions import read_predictions
-from ..scene import read_scene
+from ..inference.predictions import read_predictions
+from ..io.files import write_json
+from ..jobs.store import Work
 from ..scoring.metrics import summarise
 from ..scoring.overlaps import scene_overlaps, write_overlaps
 from ..settings import Scoring
-from ..split import Split
-from ..store import Work
 
 
 def run(work: Work, **settings: object) -> dict[str, float]:

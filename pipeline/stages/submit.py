@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..data.split import Split
 from ..errors import InputError
-from ..files import write_zip
-from ..predictions import read_predictions
+from ..inference.predictions import read_predictions
+from ..io.files import write_zip
+from ..jobs.store import Work
 from ..scoring.submission import read_prediction, submission_files, text_files
-from ..split import Split
-from ..store import Work
 
 
 def run(work: Work, name: str, class_ids: list[int], truth: bool) -> dict[str, float]:

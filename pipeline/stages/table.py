@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..files import write_csv, write_json
-from ..store import Work
+from ..io.files import write_csv, write_json
+from ..jobs.store import Work
 from ..tables.csv_files import effect_rows, figure_rows
 from ..tables.filling import Filler
 from ..tables.rendering import latex, markdown

@@ -8,14 +8,14 @@ import torch
 
 from superseg.model.settings import InferenceSettings
 
-from ..datasets.scannet_layout import scan_files
-from ..device import device_name, pick_device
-from ..mesh import Mesh, read_mesh
-from ..predictor import Predictor
-from ..scene import Scene
+from ..data.scene import Scene
+from ..datasets.scannet_files import scan_files
+from ..inference.predictor import Predictor
+from ..io.mesh import Mesh, read_mesh
+from ..jobs.store import Work
 from ..settings import MeshSuperpointSettings
-from ..store import Work
-from ..superpoints import mesh_superpoints
+from ..superpoints.mesh import mesh_superpoints
+from ..training.device import device_name, pick_device
 
 
 def run(

@@ -7,21 +7,21 @@ import torch
 from torch import Tensor
 
 from superseg.model.batch import Targets, Tokens, Voxels
-from superseg.model.loss import set_loss
+from superseg.model.losses.criterion import set_loss
 from superseg.model.segmenter import Segmenter
 from superseg.model.settings import BackboneSettings, DecoderSettings, LossSettings, Settings
 
-from ..batches import join_targets, join_voxels, scene_targets
-from ..device import pick_device
-from ..fitting import fit
-from ..loading import draw
-from ..samples import Sampler
+from ..data.collate import join_targets, join_voxels, scene_targets
+from ..data.dataset import draw
+from ..data.feature_cache import VIEW_SEED, View, join_views, read_views
+from ..data.split import Split
+from ..data.transform import Sampler
+from ..io.weights import read_tensors, write_tensors
+from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings, Recipe, TrainingSettings
-from ..split import Split
-from ..store import Work
-from ..trainer import Batch, Task
-from ..views import VIEW_SEED, View, join_views, read_views
-from ..weights import read_tensors, write_tensors
+from ..training.device import pick_device
+from ..training.resume import fit
+from ..training.trainer import Batch, Task
 
 
 class Training(Settings):

@@ -14,18 +14,18 @@ import torch
 from superseg.model.settings import InferenceSettings
 from superseg.model.sparse.spconv import uses_triton
 
-from ..device import pick_device
+from ..data.dataset import draw
+from ..data.feature_cache import View, encode_view
+from ..data.split import Split
+from ..data.transform import Sampler
 from ..gpu.tuning import searching_tiles
-from ..loading import draw
-from ..predictor import Predictor
-from ..runner import peak_memory_gb
-from ..samples import Sampler
+from ..inference.predictor import Predictor
+from ..jobs.runner import peak_memory_gb
+from ..jobs.store import Work
 from ..scoring.overlaps import scene_overlaps
 from ..scoring.precision import average_precision
-from ..split import Split
-from ..store import Work
-from ..trainer import Task, Trainer
-from ..views import View, encode_view
+from ..training.device import pick_device
+from ..training.trainer import Task, Trainer
 from . import pretrain, train
 
 STRESS_STEPS = 20

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ..datasets.archives import unpack
-from ..datasets.raw import Kind
-from ..store import ARCHIVE, Work
+from ..datasets.spec import Kind
+from ..jobs.store import ARCHIVE, Work
 
 
 def run(work: Work, dataset: Kind, names: list[str], raw: str | None) -> dict[str, float]:

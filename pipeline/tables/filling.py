@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..datasets.scannet_layout import room_of
+from ..datasets.scannet_files import room_of
 from ..errors import some
+from ..jobs.store import read_record
 from ..scoring.metrics import measure
 from ..scoring.overlaps import read_overlaps
 from ..scoring.precision import MIN_POINTS
 from ..settings import Scoring
-from ..store import read_record
 from .sheet import Effect, Entry, Figure, Sheet
 from .statistics import METHOD, estimate, scene_weights
 from .verdicts import judge

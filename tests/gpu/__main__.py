@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from superseg.pipeline.hardware import visible_gpus
+from superseg.pipeline.jobs.hardware import visible_gpus
 
 HERE = Path(__file__).parent
 

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from superseg.model.sparse.spconv import uses_triton
-from superseg.pipeline.device import pick_device
+from superseg.pipeline.training.device import pick_device
 
 SIMULATED = "simulated_torch" in sys.modules
 only_triton = pytest.mark.skipif(not uses_triton(), reason="a CUDA build of spconv is in use")

@@ -1,9 +1,13 @@
 """The oracle, learning and resuming: the CPU's own tests, with a card as their `device`."""
 
-from ..test_learning import test_it_learns_across_a_stop
-from ..test_oracle import test_instances_match, test_losses_and_gradients_match, test_outputs_match_alone_or_in_a_batch
-from ..test_precision import test_every_weight_gets_a_gradient_in_mixed_precision
-from ..test_trainer import test_the_loss_falls
+from ..model.test_learning import test_it_learns_across_a_stop
+from ..model.test_oracle import (
+    test_instances_match,
+    test_losses_and_gradients_match,
+    test_outputs_match_alone_or_in_a_batch,
+)
+from ..model.test_precision import test_every_weight_gets_a_gradient_in_mixed_precision
+from ..pipeline.test_trainer import test_the_loss_falls
 
 __all__ = [
     "test_every_weight_gets_a_gradient_in_mixed_precision",

@@ -5,17 +5,17 @@ from pathlib import Path
 import torch
 
 from superseg.model.sparse import make_grid
-from superseg.pipeline.datasets.scannet_layout import CLASSES
-from superseg.pipeline.device import device_name
-from superseg.pipeline.files import write_json
+from superseg.pipeline.data.transform import Sampler
+from superseg.pipeline.datasets.scannet_files import CLASSES
 from superseg.pipeline.gpu.checks import check_backend
-from superseg.pipeline.predictor import Predictor
-from superseg.pipeline.samples import Sampler
+from superseg.pipeline.inference.predictor import Predictor
+from superseg.pipeline.io.files import write_json
 from superseg.pipeline.stages.train import Training, build_task
-from superseg.pipeline.trainer import Trainer
+from superseg.pipeline.training.device import device_name
+from superseg.pipeline.training.trainer import Trainer
 from superseg.workflow.config import Preset
-from superseg.workflow.plan import MODELS
-from superseg.workflow.recipes import Recipes
+from superseg.workflow.planner.plan import MODELS
+from superseg.workflow.schema.recipes import Recipes
 
 from .conftest import only_triton
 from .counting import Counts, kernel_variants

@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from superseg.pipeline.errors import InputError
-from superseg.pipeline.fitting import fit
-from superseg.pipeline.trainer import Trainer
-from superseg.workflow.plan import MODELS
+from superseg.pipeline.training.resume import fit
+from superseg.pipeline.training.trainer import Trainer
+from superseg.workflow.planner.plan import MODELS
 
-from .. import test_trainer
 from ..cases import work_in
-from ..test_learning import task_of
+from ..model.test_learning import task_of
+from ..pipeline import test_trainer
 from .counting import Counts
 
 CPU = torch.device("cpu")

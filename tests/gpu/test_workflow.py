@@ -6,9 +6,10 @@ from contextlib import chdir
 
 import pytest
 
-from superseg.pipeline.hardware import visible_gpus
-from superseg.pipeline.store import DEVICE_STAGES, DONE
-from superseg.workflow.plan import STORE, Plan
+from superseg.pipeline.jobs.hardware import visible_gpus
+from superseg.pipeline.jobs.store import DONE
+from superseg.pipeline.stages import STAGES
+from superseg.workflow.planner.plan import STORE, Plan
 
 from ..project import Project, most_at_once
 from .conftest import SIMULATED
@@ -28,8 +29,9 @@ def test_every_stage_that_uses_a_device_runs_on_the_card(tmp_path, raw_rooms):
     output = project.run("spformer", "queryformer", "spformer_4", "queryformer_7", *markers, gpus=cards)
     assert "Computing on" in output
 
-    records = [record for stage in DEVICE_STAGES for record in project.records(stage)]
-    assert {record["stage"] for record in records} == set(DEVICE_STAGES)
+    on_device = {name for name, stage in STAGES.items() if stage.device}
+    records = [record for stage in on_device for record in project.records(stage)]
+    assert {record["stage"] for record in records} == on_device
     assert all(record["machine"]["gpu"] in cards.split(",") for record in records)
     assert all(record["mixed_precision"] for record in project.records("train"))
     assert all("peak_gpu_memory_gb" in record["metrics"] for record in project.records("trial"))

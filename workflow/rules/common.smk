@@ -6,15 +6,16 @@ import sys
 from snakemake.utils import available_cpu_count
 
 from superseg.pipeline.errors import InputError
-from superseg.pipeline.hardware import visible_gpus
-from superseg.pipeline.store import DEVICE_STAGES, DONE, LOG
+from superseg.pipeline.jobs.hardware import visible_gpus
+from superseg.pipeline.jobs.store import DONE, LOG
+from superseg.pipeline.stages import STAGES
 from superseg.workflow.config import hide_secrets
-from superseg.workflow.outdated import withdraw_outdated
-from superseg.workflow.plan import RESULTS, STORE, Plan
-from superseg.workflow.publishing import as_json
-from superseg.workflow.repair import repair
-from superseg.workflow.scheduling import LOCAL_STAGES, STAGES, Machine
-from superseg.workflow.session import Session, check_device
+from superseg.workflow.runtime.outdated import withdraw_outdated
+from superseg.workflow.planner.plan import RESULTS, STORE, Plan
+from superseg.workflow.runtime.publish import as_json
+from superseg.workflow.runtime.repair import repair
+from superseg.workflow.runtime.resources import Machine
+from superseg.workflow.runtime.session import Session, check_device
 
 
 def or_stop(action, *arguments):
@@ -65,7 +66,7 @@ def start():
     if targets() != ["tables_so_far"]:
         session.start()
     notices.extend(withdraw_outdated(plan, rules))
-    if gpus and workflow.local_exec and not rules.isdisjoint(DEVICE_STAGES):
+    if gpus and workflow.local_exec and any(STAGES[name].device for name in rules & STAGES.keys()):
         check_device()
 
 

@@ -22,7 +22,7 @@ for stage in STAGES:
             store=STORE,
             job=of_job(stage, plan.describe),
             label=of_job(stage, lambda job: plan.graph.jobs[job].label),
-        localrule: stage in LOCAL_STAGES
+        localrule: STAGES[stage].local
         threads: machine.threads(stage)
         resources:
             **machine.resources(stage),
@@ -30,4 +30,4 @@ for stage in STAGES:
         message:
             "{rule} {params.label}"
         shell:
-            "exec {params.python:q} -m superseg.pipeline.runner {params.store:q} {log:q} <<< {params.job:q}"
+            "exec {params.python:q} -m superseg.pipeline.jobs.runner {params.store:q} {log:q} <<< {params.job:q}"

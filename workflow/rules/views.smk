@@ -1,6 +1,6 @@
 """A target for each table, model, report and submission: copies its files out of the store."""
 
-PUBLISH = "{params.python:q} -m superseg.workflow.publishing <<< {params.views:q} 2>&1 | tee {log:q}"
+PUBLISH = "{params.python:q} -m superseg.workflow.runtime.publish <<< {params.views:q} 2>&1 | tee {log:q}"
 
 for target, view in plan.views.items():
 

@@ -1,0 +1,68 @@
+"""SPFormer's backbone: a sparse U-Net of pre-activation residual blocks."""
+
+from functools import partial
+
+from torch import Tensor, nn
+
+from ..batch import Tokens, Voxels
+from ..layers.pooling import pool_tokens
+from ..settings import UNetSettings
+from ..sparse import BatchNorm, Conv, Down, Grid, Up, concatenate, make_grid
+
+Activation = partial(BatchNorm, eps=1e-4, momentum=0.1)  # with its ReLU
+
+
+class Block(nn.Module):
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.norm1, self.conv1 = Activation(inputs), Conv(inputs, width)
+        self.norm2, self.conv2 = Activation(width), Conv(width, width)
+        self.shortcut = None if inputs == width else Conv(inputs, width, 1)
+
+    def forward(self, features: Tensor, grid: Grid) -> Tensor:
+        hidden = self.conv1(self.norm1(features), grid)
+        return self.conv2(self.norm2(hidden), grid).add_(self.shortcut(features, grid) if self.shortcut else features)
+
+
+class Level(nn.Module):
+    """One resolution of the U-Net, holding all the coarser ones."""
+
+    def __init__(self, widths: tuple[int, ...], blocks: int) -> None:
+        super().__init__()
+        width = widths[0]
+        self.head = nn.ModuleList(Block(width, width) for _ in range(blocks))
+        self.deeper = Level(widths[1:], blocks) if widths[1:] else None
+        if self.deeper:
+            self.down_norm, self.down = Activation(width), Down(width, widths[1])
+            self.up_norm, self.up = Activation(widths[1]), Up(widths[1], width)
+            self.tail = nn.ModuleList(Block(width if index else 2 * width, width) for index in range(blocks))
+
+    def forward(self, features: Tensor, grid: Grid) -> Tensor:
+        for block in self.head:
+            features = block(features, grid)
+        if self.deeper:
+            coarse, coarse_grid = self.down(self.down_norm(features), grid)
+            upsampled = self.up(self.up_norm(self.deeper(coarse, coarse_grid)), coarse_grid)
+            features = concatenate(features, upsampled)
+            for block in self.tail:
+                features = block(features, grid)
+        return features
+
+
+class UNet(nn.Module):
+    def __init__(self, settings: UNetSettings, inputs: int = 6) -> None:
+        super().__init__()
+        self.width = settings.widths[0]
+        self.stem = Conv(inputs, self.width)
+        self.levels = Level(settings.widths, settings.blocks)
+        self.norm = Activation(self.width)
+
+    def forward(self, features: Tensor, grid: Grid) -> Tensor:
+        """[V, inputs] to [V, width]."""
+        return self.norm(self.levels(self.stem(features, grid), grid))
+
+    def prepare(self, voxels: Voxels) -> Voxels:
+        return voxels
+
+    def encode(self, voxels: Voxels) -> Tokens:
+        return pool_tokens(self(voxels.features, make_grid(voxels.coords, voxels.extent)), voxels)

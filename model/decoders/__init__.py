@@ -1,0 +1,1 @@
+"""The decoders, which turn a backbone's features into masks and classes."""

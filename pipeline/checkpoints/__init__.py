@@ -1,0 +1,1 @@
+"""Converts the checkpoints that the papers' authors released."""

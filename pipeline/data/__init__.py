@@ -1,0 +1,1 @@
+"""From prepared scenes to the batches that a network takes."""

@@ -1,0 +1,49 @@
+"""A frozen backbone's outputs for augmented views of the training scenes."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from superseg.model.backbones import Backbone
+from superseg.model.batch import Level, Pyramid, Targets, Tokens
+
+from ..flatten import flatten, nest
+from ..io.weights import read_tensors, write_tensors
+from .collate import SceneTargets, join_targets, join_voxels, scene_targets
+from .transform import Sample
+
+VIEW_SEED = 0  # Views do not follow a training's seed, so that all seeds share them.
+
+View = dict[str, Tensor]  # one scene's tokens, levels and targets, by dotted name and without a batch axis
+
+
+@torch.no_grad()
+def encode_view(backbone: Backbone, sample: Sample, device: torch.device) -> View:
+    voxels = backbone.prepare(join_voxels([sample])).to(device)
+    tokens = {name: value for name, value in vars(backbone.encode(voxels).to("cpu")).items() if value is not None}
+    levels = {str(number): vars(level) for number, level in enumerate(tokens.pop("levels", ()))}
+    encoded = {name: tensor[0] for name, tensor in flatten(tokens | {"levels": levels}).items()}
+    return encoded | flatten({"targets": scene_targets(sample)._asdict()})
+
+
+def join_views(views: list[View]) -> tuple[Tokens, Targets]:
+    targets = join_targets([SceneTargets(*(view[f"targets.{f}"] for f in SceneTargets._fields)) for view in views])
+    names = [name for name in views[0] if not name.startswith("targets.")]
+    padded = nest({name: pad_sequence([view[name] for view in views], batch_first=True) for name in names})
+    levels = tuple(Level(**level) for level in padded.pop("levels", {}).values())
+    return Pyramid(**padded, levels=levels) if levels else Tokens(**padded), targets
+
+
+def write_views(path: Path, views: list[View]) -> None:
+    """One view of every scene."""
+    lengths = {name: [len(view[name]) for view in views] for name in views[0]}
+    tensors = {name: torch.cat([view[name] for view in views]) for name in lengths}
+    write_tensors(path, tensors, "features", lengths=lengths)
+
+
+def read_views(path: Path) -> list[View]:
+    tensors, details = read_tensors(path, "features")
+    columns = {name: tensors[name].split(lengths) for name, lengths in details["lengths"].items()}
+    return [dict(zip(columns, parts)) for parts in zip(*columns.values())]

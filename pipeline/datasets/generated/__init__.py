@@ -1,0 +1,1 @@
+"""Generated rooms and offices, for the demo and the tests."""

@@ -1,0 +1,66 @@
+"""A trained model, ready to segment scenes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from pydantic import ConfigDict
+
+from superseg.model.postprocess import Candidates, final_candidates
+from superseg.model.segmenter import Segmenter
+from superseg.model.settings import BackboneSettings, DecoderSettings, InferenceSettings, Settings
+
+from ..data.collate import join_voxels
+from ..data.transform import Sample, Sampler
+from ..io.weights import read_tensors
+from ..settings import InputSettings
+from .candidates import prediction_from
+from .predictions import Prediction
+
+
+class Architecture(Settings):
+    """The part of a model file's settings that prediction needs."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    class_ids: list[int]
+    input: InputSettings
+    backbone: BackboneSettings
+    decoder: DecoderSettings
+
+
+@dataclass(frozen=True)
+class Predictor:
+    network: Segmenter
+    sampler: Sampler
+    settings: InferenceSettings
+
+    @classmethod
+    def load(cls, path: Path, settings: InferenceSettings, device: torch.device) -> Self:
+        state, details = read_tensors(path, "model")
+        model = Architecture(**details)
+        decoder = model.decoder.model_copy(update={"queries": settings.queries or model.decoder.queries})
+        network = Segmenter(model.backbone, decoder, len(model.class_ids), model.input.channels)
+        network.load_state_dict(state)
+        return cls(
+            network.to(device), Sampler(model.input, model.class_ids, model.decoder.superpoint_pooling), settings
+        )
+
+    def __call__(self, sample: Sample) -> Prediction:
+        return self.with_candidates(sample)[0]
+
+    @torch.no_grad()
+    def with_candidates(self, sample: Sample) -> tuple[Prediction, Candidates]:
+        voxels = self.network.prepare(join_voxels([sample])).to(next(self.network.parameters()).device)
+        proposals = self.network.eval()(voxels)
+        candidates = final_candidates(proposals, self.settings)
+        prediction = prediction_from(candidates, sample.point_token, self.sampler.class_ids, self.settings)
+        if not self.sampler.superpoint_pooling:
+            prediction = prediction._replace(point_token=sample.point_token.astype(np.int32))
+        if proposals.anchors is not None:
+            distances = torch.cdist(proposals.anchors[0, 0], voxels.xyz, compute_mode="donot_use_mm_for_euclid_dist")
+            nearest = sample.voxel_point[distances.min(1).indices.cpu().numpy()]
+            prediction = prediction._replace(query_points=nearest.astype(np.int32))
+        return prediction, candidates

@@ -1,0 +1,83 @@
+"""A segmented scan, and its files."""
+
+from base64 import b64encode
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from jinja2 import Environment
+
+from ..geometry.orientation import turned
+from ..geometry.voxels import group_boxes
+from ..io.files import write_csv
+from ..io.mesh import Mesh, write_mesh
+from ..io.scans import Scan
+from .outputs import replacing_own
+from .palette import instance_colours
+from .predictions import Prediction
+
+COLUMNS = ("instance", "label", "class", "confidence", "points", "x_min", "y_min", "z_min", "x_max", "y_max", "z_max")
+SIGNATURE = "instances by superseg, version 1"
+MAX_SHOWN = 1_000_000  # points on the 3D page
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    scan: Mesh  # as it was read
+    instance: np.ndarray  # [N] from 1, by falling confidence; 0 is none
+    label: np.ndarray  # [N] the class id; without an instance 0, or -1 if 0 is a class
+    instances: list[dict[str, Any]]  # with the keys in COLUMNS; boxes are in the scan's own coordinates
+    up: str
+    caution: str | None
+    description: str  # its size, its up axis, and where its colours came from
+
+    @classmethod
+    def of(
+        cls, loaded: Scan, owner: np.ndarray, prediction: Prediction, classes: dict[int, str], caution: str | None
+    ) -> Self:
+        """`owner` [N] is each point's row of the prediction, or -1."""
+        scan = loaded.file.mesh
+        sizes = np.bincount(owner + 1, minlength=len(prediction.labels) + 1)[1:]
+        boxes, rows = group_boxes(scan.xyz, owner, len(sizes)), np.flatnonzero(sizes)
+        columns = (values[rows].tolist() for values in (prediction.labels, prediction.confidences, sizes, boxes))
+        instances = [
+            dict(zip(COLUMNS, (number, label, classes[label], confidence, size, *box)))
+            for number, (label, confidence, size, box) in enumerate(zip(*columns), 1)
+        ]
+        numbers, labels = np.append((sizes > 0).cumsum(), 0), np.append(prediction.labels, -(0 in classes))
+        instance, label = numbers.astype(np.int32)[owner], labels.astype(np.int32)[owner]
+        return cls(scan, instance, label, instances, loaded.up, caution, loaded.describe())
+
+    def save(self, stem: str | PathLike[str], html: bool = False) -> None:
+        """Writes `<stem>.ply` and `<stem>.csv`, and on request `<stem>.html`. An edited file is never replaced."""
+        with replacing_own(Path(stem), ("ply", "csv", "html")) as new:
+            coloured = self.scan._replace(rgb=instance_colours(self.instance - 1))
+            write_mesh(new["ply"], coloured, SIGNATURE, instance=self.instance, label=self.label)
+            write_csv(new["csv"], [COLUMNS, *(row.values() for row in self.instances)])
+            if html:
+                new["html"].write_text(self._page(Path(stem).name), "utf-8")
+
+    def _page(self, title: str) -> str:
+        rows = np.flatnonzero(np.isfinite(self.scan.xyz).all(1))
+        rows = rows[:: -(-len(rows) // MAX_SHOWN)]
+        xyz = turned(self.scan.xyz[rows].astype(np.float64), self.up)
+        low, high = np.quantile(xyz, [0.01, 0.99], 0)
+        arrays = {
+            "position": ((xyz - (low + high) / 2) / np.linalg.norm(high - low)).astype("<f4"),
+            "colour": self.scan.rgb[rows],
+            "paint": instance_colours(self.instance[rows] - 1),
+            "instance": self.instance[rows].astype("<u2"),
+        }
+        data = {name: b64encode(array.tobytes()).decode() for name, array in arrays.items()}
+        colours = instance_colours(np.arange(len(self.instances) + 1)).tolist()
+        template = Environment(autoescape=True).from_string(Path(__file__).with_name("viewer.html").read_text("utf-8"))
+        listed = zip(self.instances, colours)
+        return template.render(signature=SIGNATURE, title=title, caution=self.caution, instances=listed, data=data)
+
+
+def is_output(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(200)
+    return SIGNATURE.encode() in start or start.startswith(",".join(COLUMNS).encode())

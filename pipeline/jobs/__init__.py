@@ -1,0 +1,1 @@
+"""Runs jobs, and stores what they make."""

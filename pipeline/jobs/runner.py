@@ -1,0 +1,120 @@
+"""Runs a job and writes its record: `python -m superseg.pipeline.jobs.runner STORE LOG < JOBS_AS_JSON`.
+
+Further jobs in the list are run too if they can be, which spares each the seconds that importing torch takes.
+"""
+
+import gc
+import logging
+import os
+import platform
+import resource
+import sys
+import time
+import traceback
+from contextlib import nullcontext, suppress
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+
+import orjson
+from filelock import FileLock
+from pydantic import validate_call
+
+from ..errors import InputError, Paused
+from ..io.files import file_hash, write_json
+from ..stages import STAGES
+from . import store
+from .code_digest import stage_digest
+from .hardware import claim_gpu, cpu_name
+from .store import Job, Work
+
+LIBRARIES = ("numpy", "numba", "scipy", "pyarrow", "torch", "spconv", "spconv_triton", "torch_scatter")
+
+
+def run_job(job: Job, root: Path) -> None:
+    """Does nothing if the job has a record, so a finished job is never overwritten, even when forced."""
+    work = Work(job, root)
+    with FileLock(work.folder / store.LOCK):
+        if (work.folder / store.RECORD).exists():
+            return
+        (work.folder / store.FAILURE).unlink(missing_ok=True)
+        try:
+            if stage_digest(job.stage) not in (job.code, job.notes.get("resumed_by")):
+                raise InputError("The code changed after this run was planned. Run the command again.")
+            with FileLock(root / store.QUIET) if STAGES[job.stage].timed else nullcontext():
+                _run_and_record(work)
+        except Paused:
+            raise
+        except Exception:
+            with suppress(OSError):
+                (work.folder / store.FAILURE).write_text(traceback.format_exc())
+            raise
+
+
+def _run_and_record(work: Work) -> None:
+    started = {"version": store.RECORD_VERSION, "id": work.job.id, **asdict(work.job), "started": time.time()}
+    del started["paths"]  # A record may be published.
+    write_json(work.folder / store.STARTED, started)
+    inputs = {name: file_hash(work.store / name / store.RECORD) for ids in work.job.inputs.values() for name in ids}
+    stage = import_module(f"superseg.pipeline.stages.{work.job.stage}")
+    gc.freeze()  # Later collections skip the million objects that torch's import made.
+    metrics = validate_call(stage.run)(work, **work.job.settings)
+
+    for leftover in work.folder.glob(".*.partial"):
+        leftover.unlink()
+    bookkeeping = {store.STARTED, store.LOCK, store.LOG, store.DONE, store.RESUME}
+    files = sorted(path for path in work.folder.rglob("*") if path.is_file() and path.name not in bookkeeping)
+    record = started | {
+        "finished": time.time(),
+        "metrics": metrics,
+        "input_records": inputs,
+        "outputs": {path.relative_to(work.folder).as_posix(): file_hash(path) for path in files},
+        "libraries": {"python": platform.python_version()}
+        | {name: str(getattr(sys.modules[name], "__version__", "")) for name in LIBRARIES if name in sys.modules},
+        "machine": {
+            "system": platform.platform(),
+            "cpu": cpu_name(),
+            "threads": os.environ.get("OMP_NUM_THREADS"),
+            "gpu": os.environ.get("CUDA_VISIBLE_DEVICES"),
+            "peak_memory_gb": peak_memory_gb(),
+        },
+        **work.facts,
+    }
+    write_json(work.folder / store.RECORD, record)
+    (work.folder / store.RESUME).unlink(missing_ok=True)
+    (work.folder / store.STARTED).unlink()
+
+
+def peak_memory_gb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def main(root: Path, log: str) -> None:
+    gc.set_threshold(50_000)  # Collecting more often than this takes a fifth of the time of torch's import.
+    job, *followers = (Job(**fields) for fields in orjson.loads(sys.stdin.buffer.read()))
+    try:
+        _log_as(job, log)
+        with claim_gpu(root / "locks") if STAGES[job.stage].device else nullcontext():
+            run_job(job, root)
+            with suppress(Exception):  # A follower has a turn of its own, which reports its errors.
+                for follower in followers:
+                    if all((root / name / store.RECORD).exists() for ids in follower.inputs.values() for name in ids):
+                        _log_as(follower, log)
+                        run_job(follower, root)
+    except Exception as error:
+        logging.error(error, exc_info=not isinstance(error, InputError | OSError))
+        sys.exit(1)
+    logging.shutdown()
+    sys.stdout.flush()
+    os._exit(0)  # Tearing torch down would take half a second.
+
+
+def _log_as(job: Job, log: str) -> None:
+    logging.raiseExceptions = False  # A log on a full disk
+    handlers: list[logging.Handler] = [logging.StreamHandler(), logging.FileHandler(log, encoding="utf-8")]
+    prefix = f"[{job.stage} {job.label.replace('%', '%%')}]"
+    logging.basicConfig(level=logging.INFO, format=f"{prefix} %(message)s", handlers=handlers, force=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2])

@@ -1,0 +1,1 @@
+"""Splits a scan into small, smooth regions."""

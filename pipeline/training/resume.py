@@ -1,0 +1,102 @@
+"""Runs a training to its end: reports its progress, saves its state, and resumes from that."""
+
+import logging
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ..errors import Paused, reading
+from ..io.files import replacing
+from ..jobs.store import RESUME, Work
+from .device import device_name
+from .trainer import StepFailed, Task, Trainer
+
+REPORT_SECONDS = 15
+REPORTS = 10  # at least, so that short trainings have curves too
+SAVE_SECONDS = 600
+
+
+def fit(task: Task, device: torch.device, work: Work) -> dict[str, float]:
+    """Trains from where an earlier attempt stopped. Returns the last mean losses."""
+    trainer, resume = Trainer(task, device), work.folder / RESUME
+    progress = Progress(trainer, work, _restore(trainer, resume) if resume.exists() else 0)
+    saved = time.monotonic()
+    with _deferring_stops() as stops:
+        try:
+            for losses in trainer.train(map(trainer.order, range(trainer.step, trainer.steps))):
+                progress.add(losses)
+                if trainer.step < trainer.steps and (stops or time.monotonic() - saved > SAVE_SECONDS):
+                    _save(trainer, resume, progress.seconds)
+                    saved = time.monotonic()
+                    if stops:
+                        raise Paused(f"Stopped at step {trainer.step}; the same command resumes from there.")
+        except StepFailed:
+            _save(trainer, resume, progress.seconds)
+            raise
+    work.facts |= {"device": device_name(device), "mixed_precision": trainer.half}
+    return {f"final_{name}": value for name, value in progress.means.items()} | {"steps": trainer.steps}
+
+
+class Progress:
+    def __init__(self, trainer: Trainer, work: Work, earlier_seconds: float) -> None:
+        self.trainer, self.work, self.reported = trainer, work, time.monotonic()
+        self.began = self.reported - earlier_seconds
+        self.recent: list[dict[str, Tensor]] = []
+        self.means: dict[str, float] = {}
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.began
+
+    def add(self, losses: dict[str, Tensor]) -> None:
+        self.recent.append(losses)
+        step, steps = self.trainer.step, self.trainer.steps
+        if time.monotonic() - self.reported > REPORT_SECONDS or step % -(-steps // REPORTS) == 0 or step == steps:
+            # Of a term with a value for each decoder output, the last is shown.
+            self.means = {k: torch.stack([r[k].flatten()[-1] for r in self.recent]).mean().item() for k in losses}
+            left = timedelta(seconds=round(self.seconds / step * (steps - step)))
+            values = self.means | {
+                "learning_rate": self.trainer.optimizer.param_groups[0]["lr"],
+                "seconds": self.seconds,
+            }
+            self.work.report(step, values, f"step {step}/{steps}, loss {self.means['loss']:.3f}, {left} left")
+            self.recent, self.reported = [], time.monotonic()
+
+
+def _save(trainer: Trainer, path: Path, seconds: float) -> None:
+    """A full disk does not stop the training: there may be room again by its end."""
+    state = {"step": trainer.step, "seconds": seconds} | {k: part.state_dict() for k, part in trainer.parts().items()}
+    try:
+        with replacing(path) as temporary:
+            torch.save(state, temporary)
+    except (OSError, RuntimeError) as error:
+        logging.warning(f"The state of step {trainer.step} could not be saved; the one before is kept. {error}")
+
+
+def _restore(trainer: Trainer, path: Path) -> float:
+    """Returns the seconds trained so far."""
+    with reading(path, RuntimeError):
+        state = torch.load(path, map_location="cpu", weights_only=True)
+    trainer.step = state["step"]
+    for name, part in trainer.parts().items():
+        if state[name]:  # The scaler has no state on the CPU.
+            part.load_state_dict(state[name])
+    return state.get("seconds", 0)
+
+
+@contextmanager
+def _deferring_stops() -> Iterator[list[int]]:
+    stops: list[int] = []
+    signals = signal.SIGTERM, signal.SIGINT
+    handlers = {stop: signal.signal(stop, lambda number, _: stops.append(number)) for stop in signals}
+    try:
+        yield stops
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)

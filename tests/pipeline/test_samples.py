@@ -1,0 +1,139 @@
+"""Augmentation, voxels and targets."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.interpolate import RegularGridInterpolator
+from scipy.ndimage import uniform_filter
+
+from superseg.pipeline.data.augmentation import crop, elastic, random_transform, recolour, square_crop
+from superseg.pipeline.data.collate import scene_targets, voxel_targets
+from superseg.pipeline.data.scene import Scene
+from superseg.pipeline.data.transform import Sampler
+from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.errors import InputError
+from superseg.pipeline.geometry.voxels import voxelize
+from superseg.pipeline.settings import AugmentationSettings, InputSettings
+
+from ..cases import published
+
+seeds = st.integers(0, 2**31).map(np.random.default_rng)
+PLAIN = Sampler(InputSettings(voxel_size=0.1), list(CLASSES))
+NONE = AugmentationSettings(jitter=0, flip=False, rotate=False, colour_shift=0, elastic=())
+
+
+@given(random=seeds, points=st.integers(1, 400), scale=st.sampled_from([0.1, 3, 1000]))
+def test_voxels_are_the_sorted_distinct_floors(random, points, scale):
+    position = random.normal(0, scale, (points, 3)).astype(np.float32)
+    coords, first, inverse = np.unique(np.floor(position - position.min(0)), True, True, axis=0)
+    assert all(map(np.array_equal, voxelize(position), (coords, inverse, first)))
+
+
+@given(random=seeds, reach=st.floats(0.05, 4), granularity=st.sampled_from([0.12, 0.4]))
+def test_elastic_follows_the_released_lattice(random, reach, granularity):
+    xyz = (random.uniform(-1, 1, (200, 3)) * [reach, reach / 2, 1]).astype(np.float32)
+    nodes = (np.abs(xyz).max(0) // granularity).astype(int) + 3
+    noise = np.random.default_rng(1).standard_normal((*nodes, 3), np.float32)
+    smooth = uniform_filter(uniform_filter(noise, (3, 3, 3, 1), mode="constant"), (3, 3, 3, 1), mode="constant")
+    axes = [np.linspace(-(n - 1) * granularity, (n - 1) * granularity, n) for n in nodes]
+    expected = xyz + 0.8 * RegularGridInterpolator(axes, smooth)(xyz)
+    np.testing.assert_allclose(elastic(xyz, granularity, 0.8, np.random.default_rng(1)), expected, atol=1e-5)
+
+
+def test_jitter_flip_and_rotation():
+    def matrices(**changes):
+        random = np.random.default_rng(0)
+        return np.array([random_transform(NONE.model_copy(update=changes), random) for _ in range(400)])
+
+    assert (matrices(jitter=0.1) - np.eye(3)).std() == pytest.approx(0.1, rel=0.05)
+    assert np.mean(matrices(flip=True)[:, 0, 0] == -1) == pytest.approx(0.5, abs=0.08)
+    assert np.mean(matrices(flip_y=True)[:, 1, 1] == -1) == pytest.approx(0.5, abs=0.08)
+    assert np.abs(matrices(scale=0.1) - np.eye(3)).max() == pytest.approx(0.1, abs=0.002)
+    assert np.abs(matrices(tilt=0.13)[:, 2, :2]).max() == pytest.approx(0.13, abs=0.003)
+    turns = matrices(rotate=True)
+    np.testing.assert_allclose(np.linalg.det(turns), 1, atol=1e-5)
+    np.testing.assert_allclose(turns.mean(0), np.diag([0, 0, 1]), atol=0.1)
+
+
+def test_elastic_moves_voxels_but_not_features_and_colour_shifts_as_a_whole(scenes):
+    plain = PLAIN(scenes[0])
+    warped = replace(PLAIN, augmentation=NONE.model_copy(update={"elastic": ((0.4, 3.2),)}))(scenes[0], (1,))
+    assert np.array_equal(warped.xyz, plain.xyz) and not np.array_equal(warped.point_voxel, plain.point_voxel)
+    tinted = replace(PLAIN, augmentation=NONE.model_copy(update={"colour_shift": 0.1}))(scenes[0], (1,))
+    shift = tinted.features - plain.features
+    assert np.ptp(shift, axis=0).max() < 1e-6 and shift[0, :3].all() and not shift[0, 3:].any()
+
+
+@given(random=seeds, spread=st.sampled_from([0, 10, 300, 30_000]))
+def test_a_crop_is_never_empty_or_too_large(random, spread):
+    position = random.normal(0, spread, (500, 3)).astype(np.float32)
+    assert 0 < len(crop(position, AugmentationSettings(max_points=100), random)) <= 100
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_cropping_renumbers_and_keeps_classes(seed, scenes):
+    scene, settings = scenes[0], NONE.model_copy(update={"max_points": 4000, "crop_voxels": 32})
+    whole, part = PLAIN(scene), replace(PLAIN, augmentation=settings)(scene, (seed,))
+    assert len(part.xyz) <= 4000 and len(np.unique(part.point_token)) == part.tokens
+    assert set(part.point_instance) - {-1} == set(range(len(part.classes)))
+    classes = dict(zip(map(bytes, whole.xyz), np.append(whole.classes, -1)[whole.point_instance]))
+    assert [classes[bytes(p)] for p in part.xyz] == np.append(part.classes, -1)[part.point_instance].tolist()
+
+
+def test_a_superpoint_needs_over_half_and_walls_are_background():
+    superpoint = np.array([0, 0, 1, 1, 1, 2, 2, 3])
+    instance = np.array([1, 2, 1, 2, 1, 2, 0, 3])
+    xyz = np.arange(24, dtype=np.float32).reshape(8, 3)
+    sample = PLAIN(Scene(xyz, np.zeros((8, 3), np.uint8), superpoint, np.array([0, 5, 3, 1])[instance], instance))
+    targets = scene_targets(sample)
+    assert targets.token_instance.tolist() == [-1, 0, -1, -1]
+    assert targets.classes.tolist() == [2, 0]  # The cabinet wins no superpoint, and stays.
+    assert targets.boxes[0].tolist() == [*sample.xyz[0], *sample.xyz[4]]
+
+    centres, offsets = voxel_targets([sample], False), voxel_targets([sample], True)
+    assert centres.classes.tolist() == [2, 0, 2, 0, 2, 0, -1, -1]
+    assert centres.vectors[0].tolist() == sample.xyz[2].tolist() and offsets.vectors[0].tolist() == [6, 6, 6]
+
+
+def test_a_scene_in_millimetres_is_refused(scenes):
+    with pytest.raises(InputError, match="over the limit"):
+        PLAIN(replace(scenes[0], xyz=scenes[0].xyz * 1000))
+
+
+def test_mask3ds_input_is_one_points_standardised_colour_and_other_objects_count(scenes):
+    scene, settings = scenes[0], published("queryformer").input
+    sample = Sampler(settings.model_copy(update={"voxel_size": 0.2}), [5])(scene)
+    expected = (scene.rgb[sample.voxel_point] / 255 - [0.478, 0.430, 0.375]) / [0.283, 0.276, 0.270]
+    np.testing.assert_allclose(sample.features[:, : sample.channels], expected, atol=1e-6)
+    assert np.array_equal(sample.point_instance >= 0, scene.label > 2)
+    assert np.array_equal(
+        sample.classes[sample.point_instance[scene.label > 2]], (scene.label[scene.label > 2] == 5) - 1
+    )
+
+
+def test_mask3ds_elastic_and_shift_move_the_points(scenes):
+    def moved(**changes):
+        return replace(PLAIN, augmentation=NONE.model_copy(update=changes))(scenes[0], (1,)).xyz - PLAIN(scenes[0]).xyz
+
+    warp = {"elastic": ((0.2, 0.4),), "elastic_spacing": 1, "elastic_moves_points": True}
+    assert 0.02 < moved(**warp).std() < 0.1 and not moved(**warp, elastic_probability=0).any()
+    assert np.ptp(moved(shift=True), axis=0).max() < 1e-5 < np.abs(moved(shift=True)).max() < 2
+
+
+def test_brightness_contrast_and_rgb_shift():
+    def spread(**changes):
+        random, rgb = np.random.default_rng(0), np.full((1, 3), 100, np.uint8)
+        drawn = np.array([recolour(rgb, NONE.model_copy(update=changes), random)[0] for _ in range(500)], int) - 100
+        return np.abs(drawn).max(), bool((drawn[:, 0] == drawn[:, 1]).all())
+
+    assert [spread(brightness=0.2), spread(contrast=0.2), spread(rgb_shift=20)] == [(51, True), (20, True), (20, False)]
+
+
+@given(random=seeds, size=st.sampled_from([1, 5.9, 30]))
+def test_a_square_crop_keeps_a_small_room_whole(random, size):
+    xyz = random.uniform(0, size, (500, 3)).astype(np.float32)
+    kept = xyz[square_crop(xyz, 6, random)]
+    assert np.ptp(kept[:, :2], axis=0).max() <= 6.001 and (len(kept) == 500) == (size < 6)

@@ -1,0 +1,146 @@
+"""What reruns after a change."""
+
+import shutil
+from dataclasses import asdict
+
+import pytest
+import yaml
+
+from superseg.pipeline.datasets.scannet_files import scan_files
+from superseg.pipeline.errors import InputError
+from superseg.pipeline.io.files import write_json
+from superseg.pipeline.jobs import code_digest
+from superseg.workflow.config import HERE
+from superseg.workflow.planner.forecast import Forecast
+from superseg.workflow.planner.plan import STORE, Plan
+
+from ..plans import NAMES, on_scannet, sheet, stages
+
+pytestmark = pytest.mark.usefixtures("elsewhere")
+
+
+AFTER_TRAINING = {"predict", "dbscan", "score", "table"}
+
+
+def edit_module(module, edit, tmp_path, monkeypatch):
+    locate, copy = code_digest._path, tmp_path / "edited.py"
+    copy.write_text(f"{locate(f'superseg.{module}').read_text()}\n{edit}\n")
+    monkeypatch.setattr(code_digest, "_path", lambda name: copy if name == f"superseg.{module}" else locate(name))
+    monkeypatch.setattr(code_digest, "_parse", code_digest.cache(code_digest._parse.__wrapped__))
+    monkeypatch.setattr(
+        "superseg.workflow.planner.graph.stage_digest", code_digest.cache(code_digest.stage_digest.__wrapped__)
+    )
+
+
+@pytest.mark.parametrize(
+    ("config", "rerun"),
+    [
+        ({"tracking": {"uri": "sqlite:///other.db"}}, set()),
+        ({"overrides": {"inference.top_k": 50}}, AFTER_TRAINING),
+        ({"overrides": {"loss": {"no_object": 0.2}}}, {"train"} | AFTER_TRAINING),
+        ({"overrides": {"dbscan.eps": 0.5}}, {"dbscan", "score", "table"}),
+        ({"seeds": [1999, 1]}, {"train"} | AFTER_TRAINING),
+        (
+            {"overrides": {"superpoints.mesh.min_points": 9}},
+            {"prepare", "pretrain", "encode", "train"} | AFTER_TRAINING,
+        ),
+        ({"overrides": {"pretraining.epochs": 1}}, {"pretrain", "encode", "train"} | AFTER_TRAINING),
+        ({"data": {"rooms": {"val": 70}}}, {"generate", "prepare"} | AFTER_TRAINING),
+    ],
+)
+def test_a_setting_reruns_what_depends_on_it(config, rerun):
+    assert stages(Plan(config), but=Plan({})).keys() == rerun
+
+
+@pytest.mark.parametrize(
+    ("module", "edit", "rerun"),
+    [
+        ("model.losses.criterion", "# A comment", set()),
+        ("pipeline.tracking.sync", "x = 1", set()),
+        ("pipeline.tables.rendering", "x = 1", {"table"}),
+        ("pipeline.scoring.metrics", "x = 1", {"score", "table"}),
+        ("pipeline.geometry.dbscan", "x = 1", {"dbscan", "score", "table"}),
+        ("model.postprocess", "x = 1", AFTER_TRAINING),
+        ("model.decoders.spformer", "x = 1", {"train"} | AFTER_TRAINING),
+        ("model.losses.criterion", "x = 1", {"train"} | AFTER_TRAINING),
+        ("model.sparse.kernels", "x = 1", {"pretrain", "encode", "train", "layer_cost"} | AFTER_TRAINING),
+    ],
+)
+def test_a_code_change_reruns_what_depends_on_it(module, edit, rerun, tmp_path, monkeypatch):
+    before = Plan({})
+    edit_module(module, edit, tmp_path, monkeypatch)
+    assert stages(Plan({}), but=before).keys() == rerun
+
+
+def test_data_is_known_by_its_contents(raw_rooms, tmp_path):
+    before, moved = on_scannet(raw_rooms), shutil.copytree(raw_rooms, tmp_path / "moved")
+    assert not stages(on_scannet(moved, train=NAMES[3::-1]), but=before)
+    for name, rerun in ((NAMES[5], set()), (NAMES[0], {"pretrain", "train"})):
+        with scan_files(moved, name)[2].open("a") as file:
+            file.write(" ")
+        assert stages(on_scannet(moved), but=before).keys() == {"prepare"} | rerun | AFTER_TRAINING
+
+
+def test_a_new_row_adds_one_training_and_shows_what_it_changes(tmp_path):
+    table, path = yaml.safe_load((HERE / "tables/spformer_7.yaml").read_text()), tmp_path / "spformer_7.yaml"
+    table["rows"].append({"set": {"layers": 2, "loss.no_object": 0.5}})
+    path.write_text(yaml.safe_dump(table, sort_keys=False))
+    plan = Plan({"tables": [path]})
+    assert stages(plan, but=Plan({})) == {"train": 1, "predict": 1, "score": 1, "table": 1}
+    line = sheet(plan, "spformer_7")["lines"][-1]
+    assert line["setting"] == "layers=2;queries=400;loss.no_object=0.5"
+    assert line["cells"] == ["2", "400 → 40", "loss.no_object=0.5"]
+
+    path.write_text(path.read_text().replace("no_object", "no_objcet"))
+    with pytest.raises(InputError, match=r"spformer_7.yaml: row 8: loss.no_objcet"):
+        Plan({"tables": [path]})
+
+
+def test_a_new_seed_trains_alone_and_after_every_first_seed_and_references_go_first():
+    one, two = Plan({}), Plan({"seeds": [1999, 5]})
+    trainings = {name: job for name, job in two.graph.jobs.items() if job.stage == "train"}
+    assert all((name in one.graph.jobs) == (job.settings["seed"] == 1999) for name, job in trainings.items())
+    order = sorted(trainings, key=two.priorities.get, reverse=True)
+    assert [trainings[name].settings["seed"] for name in order] == [1999] * 48 + [5] * 48
+    references = {
+        job
+        for s in one.sheets.values()
+        if s.reference is not None
+        for e in s.lines[s.reference].entries
+        for job in e.trainings
+    }
+    assert set(order[: len(references)]) == references and one.sheets["spformer_7"].reference == 2
+
+
+def finish(plan, target):
+    """Writes the records of a run in which each job took an hour."""
+    for name in plan.graph.pending(plan.views[target].jobs):
+        record = {"version": 1, "id": name, **asdict(plan.graph.jobs[name]), "started": 0, "finished": 3600}
+        write_json(STORE / name / "record.json", record)
+
+
+@pytest.mark.parametrize(("module", "repeated"), [("model.losses.criterion", 4), ("pipeline.superpoints.mesh", 5)])
+def test_a_code_change_asks_before_it_repeats_trainings(module, repeated, raw_rooms, tmp_path, monkeypatch):
+    def plan(**config):
+        return Plan(
+            {"preset": "screen", "data": {"scannet": {"folder": raw_rooms, "train": NAMES[:4], "val": NAMES[4:]}}}
+            | config
+        )
+
+    def would_train(plan):
+        return [job for job in plan.graph.pending(plan.views["spformer_5"].jobs) if "train/" in job]
+
+    finish(plan(), "spformer_5")
+    plan().check_code_change()
+    edit_module(module, "x = 1", tmp_path, monkeypatch)
+    with pytest.raises(InputError, match=f"repeat {repeated} trainings, which took {repeated} hours"):
+        plan().check_code_change()
+    assert Forecast(plan(), ["spformer_5"]).text().count("the code changed; it took 1:00:00") == repeated
+
+    kept, retrained = plan(code_change="keep"), plan(code_change="retrain")
+    assert len(kept.sheets["spformer_5"].kept) == 4 and not any(j.startswith("train") for j in would_train(kept))
+    assert [*map(retrained.graph.jobs.get, would_train(retrained))][-1].notes.keys() == {"retrains"}
+    assert len(would_train(retrained)) == repeated
+    other = plan(overrides={"training.accumulation": 2}, code_change="keep")
+    assert not other.sheets["spformer_5"].kept
+    assert "training.epochs is 3 against 128" in Forecast(plan(overrides={"training.epochs": 3}), ["spformer"]).text()

@@ -1,0 +1,1 @@
+"""Finds and identifies a study's raw data."""

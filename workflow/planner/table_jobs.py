@@ -1,0 +1,162 @@
+"""Lays out a table, and adds the jobs behind its rows to the graph."""
+
+from pathlib import Path
+from typing import Any
+
+from superseg.pipeline.errors import InputError
+from superseg.pipeline.flatten import flatten
+from superseg.pipeline.tables.sheet import TICK, Claim, Entry, Figure, Line, Sheet
+
+from ..config import DatasetName
+from ..schema.recipes import Recipes, Resolved, as_text
+from ..schema.table import Row, Table
+from .model_jobs import Jobs
+from .table_datasets import Ground, grounds_of, source_of
+
+
+class SheetBuilder:
+    def __init__(self, path: Path, table: Table, recipes: Recipes, jobs: Jobs) -> None:
+        self.path, self.table, self.recipes, self.jobs, self.config = path, table, recipes, jobs, jobs.config
+        self.grounds = grounds_of(table, jobs)
+        self.in_columns = {column.setting for column in table.columns.values()}
+        self.named = any(row.name for row in table.rows)
+        self.has_others = any(table.changes(row).keys() - self.in_columns for row in table.rows)
+        self.reference = self._reference()
+
+    def build(self) -> Sheet:
+        table = self.table
+        lines: list[Line] = []
+        for index, row in enumerate(table.rows):
+            lines.append(self._gain_line(row, *lines[-2:]) if row.gain else self._line(index, row))
+        for name, values in table.quoted.items():
+            entries = [Entry(published=table.values_on(values, ground.name)) for ground in self.grounds]
+            lines.append(Line(name=name, setting=table.setting or "", cells=[], entries=entries, quoted=True))
+
+        headings = [column.heading for column in table.columns.values() if column.heading]
+        remarks = [*dict.fromkeys(remark for ground in self.grounds for remark in ground.remarks), *table.notes]
+        if any("→" in cell for line in lines for cell in line.cells):
+            remarks.append("An arrow leads from the paper's setting to the scaled one that ran.")
+        trainings = {job for line in lines for entry in line.entries for job in entry.trainings}
+        return Sheet(
+            stem=self.path.stem,
+            paper=table.paper,
+            number=table.number,
+            title=table.title,
+            headings=["Method"] * self.named + headings + ["Other settings"] * self.has_others,
+            metrics=table.shown_metrics,
+            sources=[ground.source for ground in self.grounds],
+            lines=lines,
+            preset=self.config.preset,
+            seeds=self.config.seeds if table.measures == "scores" else [],
+            remarks=remarks,
+            benchmark=table.benchmark,
+            reference=self.reference if table.measures == "scores" else None,
+            claims=self._claims(),
+            kept=sorted(trainings & self.jobs.graph.kept),
+        )
+
+    def _resolve(self, index: int, scope: DatasetName) -> Resolved:
+        changes = self.table.changes(self.table.rows[index])
+        return self.recipes.resolve(self.table.family, scope, changes, f"{self.path}: row {index + 1}")
+
+    def _reference(self) -> int:
+        rows, scope = self.table.rows, self.grounds[0].scope
+        plain = self.recipes.resolve(self.table.family, scope, {}, self.path).published
+        marked = [index for index, row in enumerate(rows) if row.reference]
+        unchanged = (i for i, row in enumerate(rows) if not row.gain and self._resolve(i, scope).published == plain)
+        return marked[0] if marked else next(unchanged, 0)
+
+    def _line(self, index: int, row: Row) -> Line:
+        table, changes, first = self.table, self.table.changes(row), self._resolve(index, self.grounds[0].scope)
+        ours, theirs = flatten(first.ours.model_dump()), flatten(first.published.model_dump())
+        if unknown := sorted({*self.in_columns, *changes} - ours.keys()):
+            raise InputError(f"{self.path}: row {index + 1}: {unknown[0]}: no such setting")
+        ours = theirs if table.measures == "layer" else ours
+        others = [f"{key}={as_text(theirs[key])}" for key in changes if key not in self.in_columns]
+        setting = [f"{name}={as_text(theirs[c.setting])}" for name, c in table.columns.items() if c.in_setting]
+        cells = [_cell(theirs[c.setting], ours[c.setting], c.tick) for c in table.columns.values() if c.heading]
+        return Line(
+            name=row.name or table.paper,
+            setting=table.setting or ";".join(setting + others),
+            cells=[row.name or table.paper] * self.named + cells + [", ".join(others)] * self.has_others,
+            reconstructed=row.reconstructed,
+            entries=self._with_published([self._entry(index, ground) for ground in self.grounds], row),
+        )
+
+    def _entry(self, index: int, ground: Ground) -> Entry:
+        recipe, label = self._resolve(index, ground.scope), f"{self.path.stem} row {index + 1}"
+        if keys := self.table.layer_keys:
+            return Entry(results={0: [self.jobs.layer_cost(recipe.published, keys, label)]})
+        if ground.name == "scannet_test":
+            scores = self.config.data.scannet.test_scores if index == self.reference else {}
+            return Entry(figures={metric: Figure(mean=value) for metric, value in scores.items()})
+        folds = []
+        for fold in ground.folds:
+            where = f", {fold.label} {fold.split}" if self.grounds[1:] else ""
+            folds.append(self.jobs.results(recipe.ours, fold, label + where, index == self.reference))
+        if self.table.measures == "times":
+            train = folds[0][self.config.seeds[0]].train
+            timing = self.jobs.timing(train, recipe.ours, ground.folds[0], label)
+            return Entry(results={self.config.seeds[0]: [timing]}, departures=recipe.departures)
+        paper_split = ground.name != "s3dis" or ground.source.split == "area5"
+        return Entry(
+            results={seed: [fold[seed].score for fold in folds] for seed in self.config.seeds},
+            trainings=[result.train for fold in folds for result in fold.values()],
+            departures=recipe.departures,
+            as_published=ground.folds[0].complete and paper_split and not recipe.overridden,
+            own_pretraining=(recipe.published.training.start, recipe.ours.training.start) == ("sstnet", "pretrained"),
+        )
+
+    def _gain_line(self, row: Row, before: Line, after: Line) -> Line:
+        pairs = zip(before.setting.split(";"), after.setting.split(";"))
+        return Line(
+            name=after.name,
+            setting=";".join(b if a == b else f"{b.partition('=')[0]}=gain" for a, b in pairs),
+            cells=[b if a == b else "gain" for a, b in zip(before.cells, after.cells)],
+            reconstructed=before.reconstructed or after.reconstructed,
+            gain=True,
+            entries=self._with_published(after.entries, row),
+        )
+
+    def _with_published(self, entries: list[Entry], row: Row) -> list[Entry]:
+        values = (self.table.values_on(row.published, ground.name) for ground in self.grounds)
+        return [entry.model_copy(update={"published": own}) for entry, own in zip(entries, values)]
+
+    def _claims(self) -> list[Claim]:
+        ids, names = [row.id for row in self.table.rows], [ground.name for ground in self.grounds]
+        return [
+            Claim(
+                **claim.model_dump(include={"text", "metric", "size"}),
+                row=ids.index(claim.row),
+                over=ids.index(claim.over),
+                source=names.index(claim.dataset),
+            )
+            for claim in self.table.claims
+            if claim.dataset in names
+        ]
+
+
+def released_sheet(recipes: Recipes, jobs: Jobs) -> Sheet:
+    """The released weights under the published settings, which no preset or override changes."""
+    dataset, published = jobs.dataset("scannet"), {"mAP": 56.3, "AP50": 73.9, "AP25": 82.9}
+    result = jobs.released(recipes.resolve("spformer", "scannet", {}, "released").published, dataset)
+    entry = Entry(results={0: [result.score]}, published=published)
+    return Sheet(
+        stem="released",
+        paper="SPFormer",
+        number=2,
+        title="The released weights",
+        headings=["Method"],
+        metrics=list(published),
+        sources=[source_of(dataset)],
+        lines=[Line(name="SPFormer", setting="default", cells=["SPFormer"], entries=[entry])],
+        preset=jobs.config.preset,
+        seeds=[],
+        remarks=list(dataset.remarks),
+    )
+
+
+def _cell(published: Any, ours: Any, tick: bool) -> str:
+    if published != ours:
+        return f"{as_text(published)} → {as_text(ours)}"
+    return TICK * bool(ours) if isinstance(ours, bool) or (tick and ours in (0, 1)) else as_text(ours)

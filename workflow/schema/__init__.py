@@ -1,0 +1,1 @@
+"""What a recipe or a table may say."""

@@ -1,0 +1,113 @@
+"""A paper's table as data: each row is a small override of the published recipe."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from superseg.model.settings import Settings
+from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.flatten import flatten
+
+from ..config import Family
+
+ScoredOn = Literal["scannet", "scannet_test", "scannet200", "s3dis", "s3dis_6fold", "s3dis_6fold_pooled"]
+RATES = ["coverage_rate", "repetition_rate"]
+SCORES = [
+    *["mAP", "AP50", "AP25", "box_AP50", "box_AP25", "mPrec", "mRec", "mCov", "mWCov", *RATES],
+    *["mAP_head", "mAP_common", "mAP_tail", *(f"AP_{name.replace(' ', '_')}" for name in CLASSES.values())],
+]
+TIMES = [
+    "superpoint_extraction_cpu_ms", "backbone_ms", "superpoint_pooling_ms", "query_decoder_ms", "total_ms", "params_M",
+]  # fmt: skip
+LAYER_METRICS = ["memory_KB", "GFLOPs", "time_ms"]
+
+# Each dataset's metrics in turn; or by dataset, its first metrics.
+Values = list[float | None] | dict[ScoredOn, list[float | None]]
+
+
+class Column(Settings):
+    setting: str
+    heading: str | None = None  # Without one, it is left out of the Markdown and the LaTeX.
+    in_setting: bool = True  # whether the CSV's `setting` names it
+    tick: bool = False  # shows a loss weight of 0 or 1 as a switch
+
+
+class Row(Settings):
+    set: dict[str, Any] = Field(default_factory=dict)  # by column name or by dotted setting
+    name: str | None = None
+    id: str | None = None  # for claims
+    published: Values = Field(default_factory=list)
+    reconstructed: bool = False
+    reference: bool = False  # by default, the row that is the published recipe, or else the first
+    gain: bool = False  # the row above, less the one above that
+
+
+class PaperClaim(Settings):
+    text: str
+    row: str
+    over: str
+    size: float  # what `row` is said to score more than `over`
+    metric: str = "mAP"
+    dataset: ScoredOn = "scannet"
+
+
+class Table(Settings):
+    paper: str
+    number: PositiveInt
+    title: str
+    family: Family = "spformer"
+    datasets: Annotated[tuple[ScoredOn, ...], Field(min_length=1)] = ("scannet",)
+    metrics: Annotated[tuple[str, ...], Field(min_length=1)] = ("mAP", "AP50", "AP25")
+    layer_keys: PositiveInt | None = None  # If given, nothing is trained: one layer is measured on so many voxels.
+    benchmark: bool = False  # It compares methods on the paper's own datasets, and is not an ablation.
+    setting: str | None = None  # the CSV's, for all rows
+    columns: dict[str, Column] = Field(default_factory=dict)
+    quoted: dict[str, Values] = Field(default_factory=dict)  # other methods
+    rows: Annotated[list[Row], Field(min_length=1)]
+    claims: list[PaperClaim] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+
+    @property
+    def measures(self) -> Literal["layer", "times", "scores"]:
+        return "layer" if self.layer_keys else "times" if self.metrics[0] in TIMES else "scores"
+
+    @property
+    def shown_metrics(self) -> list[str]:
+        return LAYER_METRICS if self.layer_keys else list(self.metrics)
+
+    def changes(self, row: Row) -> dict[str, Any]:
+        """The row's settings, by dotted key."""
+        return {self.columns[k].setting if k in self.columns else k: value for k, value in flatten(row.set).items()}
+
+    def values_on(self, values: Values, dataset: ScoredOn) -> dict[str, float]:
+        start = self.datasets.index(dataset) * len(self.shown_metrics)
+        own = values.get(dataset, []) if isinstance(values, dict) else values[start:]
+        return {metric: value for metric, value in zip(self.shown_metrics, own) if value is not None}
+
+    @model_validator(mode="after")
+    def _metrics_fit(self) -> Self:
+        if unknown := [name for name in self.metrics if name not in (TIMES if self.measures == "times" else SCORES)]:
+            raise ValueError(f"{unknown[0]}: the metrics are all of {', '.join(SCORES)}; or all of {', '.join(TIMES)}")
+        if self.family == "spformer" and (self.layer_keys or set(RATES) & set(self.metrics)):
+            raise ValueError("layer costs and query rates need family: queryformer")
+        if self.measures == "times" and not (self.benchmark and self.datasets == ("scannet",)):
+            raise ValueError("times need benchmark: true, and are measured on scannet alone")
+        if self.datasets == ("scannet_test",) or (self.quoted and not self.benchmark):
+            raise ValueError("scannet_test needs another dataset beside it, and quoted rows need benchmark: true")
+        return self
+
+    @model_validator(mode="after")
+    def _rows_fit(self) -> Self:
+        values = len(self.datasets) * len(self.shown_metrics)
+        for index, row in enumerate(self.rows):
+            if isinstance(row.published, list) and len(row.published) not in (0, values):
+                raise ValueError(f"row {index + 1} needs {values} published values")
+            if row.gain and (row.set or index < 2 or self.rows[index - 1].gain or self.rows[index - 2].gain):
+                raise ValueError(f"row {index + 1} is a gain, so it takes no settings and follows two plain rows")
+        ids = [row.id for row in self.rows]
+        for claim in self.claims:
+            if ids.count(claim.row) != 1 or ids.count(claim.over) != 1:
+                raise ValueError(f"a claim needs one row with the id {claim.row}, and one with {claim.over}")
+            if self.measures != "scores" or claim.metric not in self.metrics or claim.dataset not in self.datasets:
+                raise ValueError(f"a claim is about {claim.metric} on {claim.dataset}, which the table does not score")
+        return self

@@ -5,23 +5,16 @@ from typing import Any, Self
 from torch import nn
 
 from .backbones import build_backbone
-from .backbones.res16unet import Res16UNet
 from .batch import Proposals, Targets, Tokens, Voxels
-from .decoders.queryformer.decoder import QueryDecoder
-from .decoders.spformer import SPFormerDecoder
-from .settings import BackboneSettings, DecoderSettings, SPFormerSettings
+from .decoders import build_decoder
+from .settings import BackboneSettings, DecoderSettings
 
 
 class Segmenter(nn.Module):
     def __init__(self, backbone: BackboneSettings, decoder: DecoderSettings, classes: int, inputs: int = 6) -> None:
         super().__init__()
         self.backbone = build_backbone(backbone, inputs)
-        self.decoder: nn.Module
-        if isinstance(decoder, SPFormerSettings):
-            self.decoder = SPFormerDecoder(decoder, self.backbone.width, classes)
-        else:
-            assert isinstance(self.backbone, Res16UNet), "this decoder reads four levels"
-            self.decoder = QueryDecoder(decoder, self.backbone.level_widths, self.backbone.width, classes)
+        self.decoder = build_decoder(decoder, self.backbone, classes)
         self.frozen = False
 
     def freeze_backbone(self) -> Self:
@@ -39,11 +32,9 @@ class Segmenter(nn.Module):
         """Adds what `forward` needs that depends only on the scans. It runs on the host, so a loader can work ahead."""
         if isinstance(scenes, Voxels):
             scenes = self.backbone.prepare(scenes)
-        if isinstance(self.decoder, QueryDecoder):
-            scenes = self.decoder.prepare(scenes)
-        return scenes
+        return self.decoder.prepare(scenes)
 
     def forward(self, scenes: Voxels | Tokens, targets: Targets | None = None) -> Proposals:
         """Takes voxels, or what the backbone's `encode` gave for them earlier. Only denoising reads the targets."""
         tokens = self.backbone.encode(scenes) if isinstance(scenes, Voxels) else scenes
-        return self.decoder(tokens, targets) if isinstance(self.decoder, QueryDecoder) else self.decoder(tokens)
+        return self.decoder(tokens, targets)

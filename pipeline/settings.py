@@ -2,7 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from superseg.model.settings import (
     BackboneSettings,
@@ -61,6 +69,15 @@ class OwnLabels(Settings):
     no_instance: list[int] | None = None  # besides negative ids; by default 0, unless points of a class have it
 
 
+class UnnamedLabels(OwnLabels):
+    """Classes go by their ids, so that renaming one prepares and trains nothing again."""
+
+    @field_validator("classes")
+    @classmethod
+    def _without_names(cls, classes: dict[int, str]) -> dict[int, str]:
+        return {label: str(label) for label in classes}
+
+
 class MeshSuperpointSettings(Settings):
     threshold: PositiveFloat = 0.01
     min_points: PositiveInt = 20
@@ -87,10 +104,6 @@ class InputSettings(Settings):
     coordinates: bool = True  # Positions follow the colours.
     # If given, objects of any other label that is not scored are learned as masks without a class.
     background_labels: tuple[int, ...] | None = None
-
-    @property
-    def channels(self) -> int:
-        return 6 if self.coordinates else 3
 
 
 class AugmentationSettings(Settings):

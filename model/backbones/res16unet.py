@@ -10,6 +10,7 @@ from ..batch import Pyramid, Voxels
 from ..layers.memory import in_slabs
 from ..settings import Res16UNetSettings
 from ..sparse import BatchNorm, Conv, Down, Grid, Up, make_grid
+from . import Backbone
 from .pyramid import build_pyramid, lay_out
 
 SlowNorm = partial(BatchNorm, momentum=0.02)  # everywhere but on a block's main path
@@ -59,7 +60,7 @@ class UpStage(nn.Module):
         return in_slabs(self.blocks, 2 * len(self.blocks), self.norm(self.conv(features, coarse)), skip, grid), grid
 
 
-class Res16UNet(nn.Module):
+class Res16UNet(Backbone):
     def __init__(self, settings: Res16UNetSettings, inputs: int) -> None:
         super().__init__()
         down, up = (settings.stem_width, *settings.down_widths), (settings.down_widths[-1], *settings.up_widths)

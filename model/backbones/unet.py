@@ -8,6 +8,7 @@ from ..batch import Tokens, Voxels
 from ..layers.pooling import pool_tokens
 from ..settings import UNetSettings
 from ..sparse import BatchNorm, Conv, Down, Grid, Up, concatenate, make_grid
+from . import Backbone
 
 Activation = partial(BatchNorm, eps=1e-4, momentum=0.1)  # with its ReLU
 
@@ -49,7 +50,7 @@ class Level(nn.Module):
         return features
 
 
-class UNet(nn.Module):
+class UNet(Backbone):
     def __init__(self, settings: UNetSettings, inputs: int = 6) -> None:
         super().__init__()
         self.width = settings.widths[0]
@@ -60,9 +61,6 @@ class UNet(nn.Module):
     def forward(self, features: Tensor, grid: Grid) -> Tensor:
         """[V, inputs] to [V, width]."""
         return self.norm(self.levels(self.stem(features, grid), grid))
-
-    def prepare(self, voxels: Voxels) -> Voxels:
-        return voxels
 
     def encode(self, voxels: Voxels) -> Tokens:
         return pool_tokens(self(voxels.features, make_grid(voxels.coords, voxels.extent)), voxels)

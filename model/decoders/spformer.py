@@ -4,12 +4,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ..batch import Proposals, Tokens
+from ..backbones import Backbone
+from ..batch import Proposals, Targets, Tokens
 from ..layers.linear import Linear
 from ..layers.memory import recompute_if_large
 from ..layers.transformer import Attention, foreground, mlp
 from ..precision import autocast_once
 from ..settings import SPFormerSettings
+from . import Decoder
 
 
 class Layer(nn.Module):
@@ -41,7 +43,7 @@ class Layer(nn.Module):
         return self.feed_forward_norm(queries + self.feed_forward(queries))
 
 
-class SPFormerDecoder(nn.Module):
+class SPFormerDecoder(Decoder):
     def __init__(self, settings: SPFormerSettings, inputs: int, classes: int) -> None:
         super().__init__()
         self.settings = settings
@@ -58,7 +60,7 @@ class SPFormerDecoder(nn.Module):
         self.score_head = mlp(width, width, 1) if settings.score_branch else None
         self.box_head = mlp(width, width, 6) if settings.matching == "box" else None
 
-    def forward(self, tokens: Tokens) -> Proposals:
+    def forward(self, tokens: Tokens, targets: Targets | None = None) -> Proposals:
         """Proposals from the initial queries and after each layer, so L = layers + 1."""
         features = autocast_once(tokens.features)
         memory, mask_features = autocast_once(self.memory(features)), self.mask_features(features)
@@ -90,3 +92,7 @@ class SPFormerDecoder(nn.Module):
         mask_queries = normed if self.settings.mask_query_norm else states
         class_logits = self.class_head(normed).float()
         return Proposals(class_logits, mask_queries.float(), mask_features.float(), valid, scores, boxes)
+
+
+def build(settings: SPFormerSettings, backbone: Backbone, classes: int) -> SPFormerDecoder:
+    return SPFormerDecoder(settings, backbone.width, classes)

@@ -7,9 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..batch import Proposals, Targets
-from ..decoders.queryformer.denoising import contrastive_losses, denoising_pairs
 from ..layers.memory import in_chunks
 from ..settings import LossSettings
+from .denoising import contrastive_losses, denoising_pairs
 from .distances import box_distances, mask_distances, mask_iou, own_pair, weighted_sum
 from .matching import Pairs, many_to_one, matching_costs, one_to_one
 

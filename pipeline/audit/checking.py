@@ -13,7 +13,7 @@ from pydantic import validate_call
 from ..errors import InputError
 from ..inference.predictions import read_predictions
 from ..io.files import file_hash
-from ..jobs.code_digest import stage_digest
+from ..jobs.code_digest import code_digest
 from ..jobs.published import OUTDATED
 from ..jobs.store import RECORD, Work, job_of, read_record
 from ..scoring.metrics import summarise
@@ -106,7 +106,9 @@ class Audit:
     def _settle(self, record: Record, differing: list[str], kind: str) -> None:
         if not differing:
             self.checked[kind] += 1
-        other_code = ", and other code made it" if record["code"] != stage_digest(record["stage"]) else ""
+        other_code = (
+            ", and other code made it" if record["code"] != code_digest(record["stage"], record["settings"]) else ""
+        )
         for name in differing:
             self._fault(self.store / record["id"] / name, f"working it out again gives something else{other_code}")
 

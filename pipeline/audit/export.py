@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from ..errors import InputError
-from ..io.files import replacing, write_zip
+from ..io.exports import write_zip
+from ..io.files import replacing
 from ..jobs.store import CURVE, RECORD
 from ..stages import STAGES
 from .results import Record, Results

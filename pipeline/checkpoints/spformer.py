@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from superseg.model.backbones.unet import UNet
-from superseg.model.segmenter import Segmenter
+from superseg.model.decoders.spformer import SPFormerDecoder
 from superseg.model.settings import SPFormerSettings, UNetSettings
 
 from ..datasets.scannet_files import CLASSES
@@ -65,7 +65,8 @@ def import_model(source: Path, folder: Path, heads: int) -> None:
             hidden=len(state["decoder.layers.0.feed_forward.0.weight"]),
         )
         with torch.device("meta"):
-            _check(state, Segmenter(backbone, decoder, len(CLASSES)))
+            parts = {"backbone": UNet(backbone), "decoder": SPFormerDecoder(decoder, backbone.widths[0], len(CLASSES))}
+            _check(state, nn.ModuleDict(parts))
     settings = {
         "superpoints": MeshSuperpointSettings(),
         "input": InputSettings(),

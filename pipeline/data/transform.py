@@ -65,7 +65,7 @@ class Sampler:
         if scene.label is not None:
             instance, classes = scene.objects(self.class_ids, settings.background_labels)
         token = scene.superpoint if self.superpoint_pooling else point_voxel
-        return Sample(coords, features, settings.channels, first, xyz, point_voxel, token, instance, classes)
+        return Sample(coords, features, input_channels(settings), first, xyz, point_voxel, token, instance, classes)
 
 
 @njit(cache=True, nogil=True)
@@ -80,3 +80,8 @@ def _centred(xyz: np.ndarray) -> np.ndarray:
         for point in range(len(xyz)):
             centred[point, axis] = xyz[point, axis] - mean
     return centred
+
+
+def input_channels(settings: InputSettings) -> int:
+    """Three colours, and perhaps three coordinates."""
+    return 6 if settings.coordinates else 3

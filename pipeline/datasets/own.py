@@ -10,8 +10,21 @@ from ..io.formats.scan_file import field_name
 from ..io.mesh import Fields
 from ..io.scans import Scan, load_scan
 from ..settings import OwnLabels, ScanOptions
+from .reading import RawScan, Reader, Source
+from .spec import own_files
 
 UNLABELLED = -(2**31)  # No class may have this id.
+
+
+def reader(source: Source) -> Reader:
+    files = own_files(source.root)
+
+    def read(name: str) -> RawScan:
+        assert source.labels
+        scan, label, instance = read_labelled(files[name], source.labels, source.options, source.report)
+        return RawScan(scan.mesh, label, instance, scan.row[scan.row >= 0])
+
+    return read
 
 
 def read_labelled(

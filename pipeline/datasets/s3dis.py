@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError, reading
 from ..io.mesh import MAX_POINTS, NO_FACES, Mesh
+from .reading import RawScan, Reader, Source
 from .s3dis_files import CLASSES, annotation_files, room_folder
 
 LABELS = {name: label for label, name in CLASSES.items()}
@@ -18,6 +19,10 @@ MAX_BYTES = 60 * MAX_POINTS
 PRINTABLE = bytes([*b"\t\r\n", *range(32, 127)])
 STRAY = re.compile(rb"[^\t\r\n -~]")
 MAX_STRAY_BYTES = 20  # in a file. The release has single ones; more mean another encoding, or lost blocks.
+
+
+def reader(source: Source) -> Reader:
+    return lambda name: RawScan(*read_room(source.root, name, source.report))
 
 
 def read_room(root: Path, name: str, report: Callable[[str], object]) -> tuple[Mesh, np.ndarray, np.ndarray]:

@@ -10,9 +10,19 @@ import orjson
 
 from ..errors import reading
 from ..io.mesh import Mesh, read_mesh
-from .scannet_files import scan_files
+from .reading import RawScan, Reader, Source
+from .scannet_files import LABEL_MAP, scan_files, unlabelled_mesh
 
 MAX_IDS = {"nyu40id": 40, "id": 9999}
+
+
+def reader(source: Source) -> Reader:
+    label_map = read_label_map(source.root / LABEL_MAP, "id" if source.kind == "scannet200" else "nyu40id")
+    return lambda name: RawScan(*read_scan(source.root, name, label_map, source.report))
+
+
+def unlabelled_reader(source: Source) -> Reader:
+    return lambda name: RawScan(read_mesh(unlabelled_mesh(source.root, name)))
 
 
 def read_label_map(path: Path, column: str = "nyu40id") -> dict[str, int]:

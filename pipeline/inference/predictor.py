@@ -13,7 +13,7 @@ from superseg.model.segmenter import Segmenter
 from superseg.model.settings import BackboneSettings, DecoderSettings, InferenceSettings, Settings
 
 from ..data.collate import join_voxels
-from ..data.transform import Sample, Sampler
+from ..data.transform import Sample, Sampler, input_channels
 from ..io.weights import read_tensors
 from ..settings import InputSettings
 from .candidates import prediction_from
@@ -42,7 +42,7 @@ class Predictor:
         state, details = read_tensors(path, "model")
         model = Architecture(**details)
         decoder = model.decoder.model_copy(update={"queries": settings.queries or model.decoder.queries})
-        network = Segmenter(model.backbone, decoder, len(model.class_ids), model.input.channels)
+        network = Segmenter(model.backbone, decoder, len(model.class_ids), input_channels(model.input))
         network.load_state_dict(state)
         return cls(
             network.to(device), Sampler(model.input, model.class_ids, model.decoder.superpoint_pooling), settings

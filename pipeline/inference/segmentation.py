@@ -11,7 +11,7 @@ from jinja2 import Environment
 
 from ..geometry.orientation import turned
 from ..geometry.voxels import group_boxes
-from ..io.files import write_csv
+from ..io.exports import write_csv
 from ..io.mesh import Mesh, write_mesh
 from ..io.scans import Scan
 from .outputs import replacing_own

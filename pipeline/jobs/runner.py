@@ -24,7 +24,7 @@ from ..errors import InputError, Paused
 from ..io.files import file_hash, write_json
 from ..stages import STAGES
 from . import store
-from .code_digest import stage_digest
+from .code_digest import code_digest
 from .hardware import claim_gpu, cpu_name
 from .store import Job, Work
 
@@ -39,7 +39,7 @@ def run_job(job: Job, root: Path) -> None:
             return
         (work.folder / store.FAILURE).unlink(missing_ok=True)
         try:
-            if stage_digest(job.stage) not in (job.code, job.notes.get("resumed_by")):
+            if code_digest(job.stage, job.settings) not in (job.code, job.notes.get("resumed_by")):
                 raise InputError("The code changed after this run was planned. Run the command again.")
             with FileLock(root / store.QUIET) if STAGES[job.stage].timed else nullcontext():
                 _run_and_record(work)

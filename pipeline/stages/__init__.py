@@ -24,6 +24,7 @@ STAGES = {
     "generate": Stage(priority=17),
     "unpack": Stage(priority=16, copies=True),
     "prepare": Stage(priority=15),
+    "ceiling": Stage(priority=4),
     "check": Stage(priority=14),
     "trial": Stage(priority=13, device=True),
     "costs": Stage(priority=12, local=True, published=True, exported=True),

@@ -8,7 +8,7 @@ from superseg.model.settings import BackboneSettings
 from ..data.dataset import draw
 from ..data.feature_cache import VIEW_SEED, encode_view, write_views
 from ..data.split import Split
-from ..data.transform import Sampler
+from ..data.transform import Sampler, input_channels
 from ..io.weights import read_tensors
 from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings
@@ -23,7 +23,11 @@ def run(
     backbone: BackboneSettings,
     views: int,
 ) -> dict[str, float]:
-    device, split, network = pick_device(), Split(work.inputs("scenes")), build_backbone(backbone, input.channels)
+    device, split, network = (
+        pick_device(),
+        Split(work.inputs("scenes")),
+        build_backbone(backbone, input_channels(input)),
+    )
     network.load_state_dict(read_tensors(work.inputs("backbone")[0] / "backbone.safetensors", "backbone")[0])
     network.to(device).eval()
     sampler = Sampler(input, class_ids, True, augmentation)

@@ -1,29 +1,21 @@
 """Turns a shard of raw scans into Parquet files with superpoints."""
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-import numpy as np
-
 from ..data.scene import Scene, write_scene
-from ..datasets.own import read_labelled
-from ..datasets.s3dis import read_room
-from ..datasets.scannet import read_label_map, read_scan
-from ..datasets.scannet_files import LABEL_MAP, unlabelled_mesh
-from ..datasets.spec import Kind, classes_of, own_files, raw_files
+from ..datasets.kinds import READERS
+from ..datasets.reading import Reader, Source
+from ..datasets.spec import Kind, raw_files
 from ..errors import InputError
 from ..io.files import file_hash, value_hash, write_json
-from ..io.mesh import read_mesh
 from ..jobs.store import Work
-from ..scoring.ceiling import ceiling_shares
 from ..settings import OwnLabels, ScanOptions, SuperpointSettings
-from ..superpoints.partition import PartitionSettings, describe, partition, settings_for
+from ..superpoints.partition import describe, partition, settings_for
 
 LABELS = {"scannet": "NYU40", "scannet200": "ScanNet200", "s3dis": "S3DIS, from 1", "own": "the user's"}
-Reader = Callable[[str], tuple[Scene, PartitionSettings]]
-Report = Callable[[str], None]
 
 
 def run(
@@ -44,18 +36,16 @@ def run(
         logging.warning(repair)
         work.facts.setdefault("repairs", []).append(repair)
 
-    class_ids = list(labels.classes if labels else classes_of(dataset))
-    read = (
-        _own_reader(root, labels, options, both, report)
-        if labels
-        else _reader(dataset, root, getattr(both, method), report)
-    )
-    points, segments, shares = {}, 0, list[float]()
+    read: Reader = resolve_name(READERS[dataset])(Source(dataset, root, report, labels, options))
+    points, segments = {}, 0
     for name in names:
-        scene, settings = read(name)
+        mesh, label, instance, vertex = read(name)
+        settings = settings_for(mesh, both) if labels else getattr(both, method)
+        superpoint = partition(mesh, settings, f"{root}: {name}")
+        scene = Scene(mesh.xyz[vertex], mesh.rgb[vertex], superpoint[vertex], label, instance)
         write_scene(work.folder / f"{name}.parquet", scene, superpoints=describe(settings), labels=LABELS.get(dataset))
-        points[name], segments = len(scene.xyz), segments + int(scene.superpoint.max()) + 1
-        shares += [] if scene.label is None else ceiling_shares(scene, class_ids).tolist()
+        points[name] = len(scene.xyz)
+        segments += int(scene.superpoint.max()) + 1
 
     hashes = {path.relative_to(root).as_posix(): file_hash(path) for path in raw_files(dataset, root, names)}
     if raw and value_hash(hashes) != raw:
@@ -63,38 +53,4 @@ def run(
     work.facts["raw_files"] = hashes
     write_json(work.folder / "scenes.json", points)
     count = len(names)
-    metrics = {"scenes": count, "mean_points": sum(points.values()) / count, "mean_superpoints": segments / count}
-    if shares:
-        metrics |= {"instances": len(shares), "superpoint_ceiling": float(np.mean(shares))}
-        logging.info("superpoint ceiling {superpoint_ceiling:.3f} over {instances} instances".format_map(metrics))
-    return metrics
-
-
-def _reader(dataset: Kind, root: Path, settings: PartitionSettings, report: Report) -> Reader:
-    column = "id" if dataset == "scannet200" else "nyu40id"
-    label_map = read_label_map(root / LABEL_MAP, column) if dataset in ("scannet", "scannet200") else {}
-
-    def read(name: str) -> tuple[Scene, PartitionSettings]:
-        if dataset == "scannet_test":
-            mesh, annotation = read_mesh(unlabelled_mesh(root, name)), list[np.ndarray]()
-        elif dataset == "s3dis":
-            mesh, *annotation = read_room(root, name, report)
-        else:
-            mesh, *annotation = read_scan(root, name, label_map, report)
-        return Scene(mesh.xyz, mesh.rgb, partition(mesh, settings, f"{root}: {name}"), *annotation), settings
-
-    return read
-
-
-def _own_reader(
-    root: Path, labels: OwnLabels, options: ScanOptions, both: SuperpointSettings, report: Report
-) -> Reader:
-    files = own_files(root)
-
-    def read(name: str) -> tuple[Scene, PartitionSettings]:
-        scan, *annotation = read_labelled(files[name], labels, options, report)
-        settings, rows = settings_for(scan.mesh, both), scan.row[scan.row >= 0]
-        superpoint = partition(scan.mesh, settings, files[name])
-        return Scene(scan.mesh.xyz[rows], scan.mesh.rgb[rows], superpoint[rows], *annotation), settings
-
-    return read
+    return {"scenes": count, "mean_points": sum(points.values()) / count, "mean_superpoints": segments / count}

@@ -9,7 +9,7 @@ from superseg.model.settings import BackboneSettings, Settings
 from ..data.collate import join_voxels, voxel_targets
 from ..data.dataset import draw
 from ..data.split import Split
-from ..data.transform import Sampler
+from ..data.transform import Sampler, input_channels
 from ..io.weights import write_tensors
 from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings, PretrainingSettings
@@ -29,7 +29,7 @@ class Pretraining(Settings):
 def build_task(setup: Pretraining, split: Split) -> tuple[Task, Backbone]:
     seed = setup.pretraining.seed
     torch.manual_seed(seed)
-    network = Pretrainer(build_backbone(setup.backbone, setup.input.channels), len(setup.class_ids))
+    network = Pretrainer(build_backbone(setup.backbone, input_channels(setup.input)), len(setup.class_ids))
     sampler = Sampler(setup.input, setup.class_ids, False, setup.augmentation)
 
     def load(epoch: int, scenes: list[int]) -> Batch:

@@ -7,7 +7,7 @@ import numpy as np
 from ..data.split import Split
 from ..errors import InputError
 from ..inference.predictions import read_predictions
-from ..io.files import write_zip
+from ..io.exports import write_zip
 from ..jobs.store import Work
 from ..scoring.submission import read_prediction, submission_files, text_files
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ..io.files import write_csv, write_json
+from ..io.exports import write_csv
+from ..io.files import write_json
 from ..jobs.store import Work
 from ..tables.csv_files import effect_rows, figure_rows
 from ..tables.filling import Filler

@@ -15,7 +15,7 @@ from ..data.collate import join_targets, join_voxels, scene_targets
 from ..data.dataset import draw
 from ..data.feature_cache import VIEW_SEED, View, join_views, read_views
 from ..data.split import Split
-from ..data.transform import Sampler
+from ..data.transform import Sampler, input_channels
 from ..io.weights import read_tensors, write_tensors
 from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings, Recipe, TrainingSettings
@@ -48,7 +48,7 @@ class Training(Settings):
 
     def network(self) -> Segmenter:
         torch.manual_seed(self.seed)
-        network = Segmenter(self.backbone, self.decoder, len(self.class_ids), self.input.channels)
+        network = Segmenter(self.backbone, self.decoder, len(self.class_ids), input_channels(self.input))
         return network.freeze_backbone() if self.training.frozen_views else network
 
 

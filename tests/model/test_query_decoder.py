@@ -14,7 +14,7 @@ from superseg.model.settings import Res16UNetSettings
 from superseg.model.sparse import make_grid
 from superseg.pipeline.data.collate import join_targets, join_voxels, scene_targets
 from superseg.pipeline.data.feature_cache import encode_view, join_views, read_views, write_views
-from superseg.pipeline.data.transform import Sampler
+from superseg.pipeline.data.transform import Sampler, input_channels
 from superseg.pipeline.datasets.scannet_files import CLASSES
 from superseg.pipeline.inference.predictor import Predictor
 
@@ -43,7 +43,7 @@ def test_published_sizes():
     def millions(module):
         return sum(parameter.numel() for parameter in module.parameters()) / 1e6
 
-    mask3d = Segmenter(RECIPE.backbone, RECIPE.decoder.model_copy(update=SWITCHES[0]), 18, RECIPE.input.channels)
+    mask3d = Segmenter(RECIPE.backbone, RECIPE.decoder.model_copy(update=SWITCHES[0]), 18, input_channels(RECIPE.input))
     assert (millions(mask3d.backbone), millions(mask3d)) == pytest.approx((37.85, 39.62), abs=0.02)
     assert millions(Segmenter(RECIPE.backbone, RECIPE.decoder, 18, 3)) == pytest.approx(41.53, abs=0.01)
 

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 
 from superseg.model.batch import Pyramid, Targets
 from superseg.model.decoders.queryformer.clusters import ClusterAttention, assign_clusters
-from superseg.model.decoders.queryformer.denoising import contrastive_losses, denoising_groups, perturbed_centres
+from superseg.model.decoders.queryformer.denoising import denoising_groups, perturbed_centres
 from superseg.model.decoders.queryformer.grouping import regroup
 from superseg.model.decoders.queryformer.heads import Heads
 from superseg.model.decoders.queryformer.layers import CorrelationAttention
 from superseg.model.decoders.queryformer.positions import Fourier, farthest_points
 from superseg.model.losses.criterion import set_loss
+from superseg.model.losses.denoising import contrastive_losses
 from superseg.model.losses.matching import Pairs, many_to_one, matching_costs
 from superseg.model.settings import QueryFormerSettings
 from superseg.pipeline.scoring.coverage import query_rates

@@ -6,7 +6,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from superseg.pipeline.io.files import write_csv
+from superseg.pipeline.io.exports import write_csv
 from superseg.pipeline.report.plots import curves_plot, effects_plot
 from superseg.pipeline.tables.csv_files import effect_rows, figure_rows
 from superseg.pipeline.tables.rendering import latex, markdown

@@ -132,7 +132,7 @@ def made_by_other_code(project, monkeypatch, function, replacement):
     job = replace(store.job_of(store.read_record(stored.parent)), code="other")
     with monkeypatch.context() as patch:
         patch.setattr(function, replacement)
-        patch.setattr("superseg.pipeline.jobs.runner.stage_digest", lambda _: "other")
+        patch.setattr("superseg.pipeline.jobs.runner.code_digest", lambda *_: "other")
         run_job(job, project.folder / "results/store")
     files = {f"tables/spformer_5.{kind}": f"{job.id}/spformer_5.{kind}" for kind in ("md", "csv", "tex")}
     files["effects/spformer_5.csv"] = f"{job.id}/spformer_5_effects.csv"

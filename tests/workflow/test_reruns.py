@@ -1,5 +1,6 @@
 """What reruns after a change."""
 
+import ast
 import shutil
 from dataclasses import asdict
 
@@ -8,8 +9,9 @@ import yaml
 
 from superseg.pipeline.datasets.scannet_files import scan_files
 from superseg.pipeline.errors import InputError
-from superseg.pipeline.io.files import write_json
+from superseg.pipeline.io.files import value_hash, write_json
 from superseg.pipeline.jobs import code_digest
+from superseg.pipeline.stages import STAGES
 from superseg.workflow.config import HERE
 from superseg.workflow.planner.forecast import Forecast
 from superseg.workflow.planner.plan import STORE, Plan
@@ -27,9 +29,7 @@ def edit_module(module, edit, tmp_path, monkeypatch):
     copy.write_text(f"{locate(f'superseg.{module}').read_text()}\n{edit}\n")
     monkeypatch.setattr(code_digest, "_path", lambda name: copy if name == f"superseg.{module}" else locate(name))
     monkeypatch.setattr(code_digest, "_parse", code_digest.cache(code_digest._parse.__wrapped__))
-    monkeypatch.setattr(
-        "superseg.workflow.planner.graph.stage_digest", code_digest.cache(code_digest.stage_digest.__wrapped__)
-    )
+    monkeypatch.setattr(code_digest, "_digest", code_digest.cache(code_digest._digest.__wrapped__))
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,13 @@ def test_a_setting_reruns_what_depends_on_it(config, rerun):
         ("pipeline.tracking.sync", "x = 1", set()),
         ("pipeline.tables.rendering", "x = 1", {"table"}),
         ("pipeline.scoring.metrics", "x = 1", {"score", "table"}),
+        ("pipeline.scoring.precision", "x = 1", {"score", "table"}),
+        ("pipeline.scoring.overlaps", "x = 1", {"score", "table"}),
+        ("pipeline.scoring.ceiling", "x = 1", set()),
+        ("pipeline.inference.predictions", "x = 1", AFTER_TRAINING),
+        ("pipeline.report.summaries", "x = 1", set()),
+        ("pipeline.datasets.own", "x = 1", set()),
+        ("pipeline.io.exports", "x = 1", {"table"}),
         ("pipeline.geometry.dbscan", "x = 1", {"dbscan", "score", "table"}),
         ("model.postprocess", "x = 1", AFTER_TRAINING),
         ("model.decoders.spformer", "x = 1", {"train"} | AFTER_TRAINING),
@@ -70,6 +77,66 @@ def test_a_code_change_reruns_what_depends_on_it(module, edit, rerun, tmp_path, 
     before = Plan({})
     edit_module(module, edit, tmp_path, monkeypatch)
     assert stages(Plan({}), but=before).keys() == rerun
+
+
+def trainings(plan, but):
+    """The backbone or decoder of each training that plan `but` lacks."""
+    jobs = [job for name, job in plan.graph.jobs.items() if STAGES[job.stage].trains and name not in but.graph.jobs]
+    return {job.settings.get("decoder", job.settings["backbone"])["kind"] for job in jobs}
+
+
+@pytest.mark.parametrize(
+    ("module", "retrained"),
+    [
+        ("model.decoders.spformer", {"spformer"}),
+        ("model.decoders.queryformer.layers", {"queryformer"}),
+        ("model.decoders.queryformer.denoising", {"queryformer"}),
+        ("model.backbones.unet", {"unet", "spformer"}),
+        ("model.backbones.pyramid", {"res16unet", "queryformer"}),
+    ],
+)
+def test_an_edit_to_one_method_retrains_no_other(module, retrained, tmp_path, monkeypatch):
+    before = Plan({})
+    edit_module(module, "x = 1", tmp_path, monkeypatch)
+    assert trainings(Plan({}), but=before) == retrained
+
+
+@pytest.mark.parametrize(("module", "retrains"), [("scannet", True), ("s3dis", False), ("own", False)])
+def test_only_a_datasets_own_reader_retrains_it(module, retrains, raw_rooms, tmp_path, monkeypatch):
+    before = on_scannet(raw_rooms)
+    edit_module(f"pipeline.datasets.{module}", "x = 1", tmp_path, monkeypatch)
+    assert bool(trainings(on_scannet(raw_rooms), but=before)) == retrains
+
+
+def test_own_scans_depend_on_their_file_reader_but_not_on_the_names_of_classes(tmp_path, monkeypatch):
+    def plan(name):
+        return Plan(
+            {
+                "preset": "screen",
+                "data": {"own": {"folder": tmp_path, "train": ["a"], "val": ["b"], "classes": {5: name}}},
+            }
+        )
+
+    for name in "ab":
+        (tmp_path / f"{name}.ply").write_text(name)
+    before = plan("chair")
+    assert stages(plan("seat"), but=before).keys() == {"score", "table"}
+    edit_module("pipeline.io.formats.ply", "x = 1", tmp_path, monkeypatch)
+    assert trainings(plan("chair"), but=before)
+
+
+def test_the_digest_does_not_depend_on_pythons_version():
+    code = 'def f(a, /, *, b=0):\n    return f"{a!r:>{b}} é" + u"\\U0001fae8", {**a, 1: None}, a[::-1]'
+    assert value_hash(code_digest.syntax(ast.parse(code))) == "4946eb5be99d8cc4"  # the same on 3.11 to 3.14
+    assert code_digest.syntax(ast.parse("x = 0")) != code_digest.syntax(ast.parse("x = False"))
+
+
+def test_settings_hold_no_code_that_could_change_a_result():
+    """They enter an id by value, so only their checks may be code."""
+    for module in ("superseg.model.settings", "superseg.pipeline.settings"):
+        tree = ast.parse(code_digest._path(module).read_bytes())
+        for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+            assert "_validator" in "".join(map(ast.unparse, function.decorator_list)), function.name
 
 
 def test_data_is_known_by_its_contents(raw_rooms, tmp_path):

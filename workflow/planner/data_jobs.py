@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from superseg.pipeline.datasets.archives import fingerprints_of
 from superseg.pipeline.datasets.s3dis_files import area_of
 from superseg.pipeline.jobs.store import ARCHIVE
-from superseg.pipeline.settings import ScanOptions, SuperpointSettings
+from superseg.pipeline.settings import ScanOptions, SuperpointSettings, UnnamedLabels
 
 from ..inputs.datasets import Dataset
 from ..inputs.locations import Archive, Download, Folder
@@ -27,6 +27,7 @@ class Raw(NamedTuple):
 class Intake:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
+        self.ceilings: dict[str, str] = {}  # by the job that prepares the shard, in whose process it runs
         self._prepared: dict[object, str] = {}
 
     def scenes(self, dataset: Dataset, names: list[str], superpoints: SuperpointSettings) -> list[str]:
@@ -41,9 +42,14 @@ class Intake:
         raw = self.raw(dataset, names)
         settings: dict[str, Any] = {"dataset": dataset.kind, "names": names, "raw": raw.fingerprint}
         settings |= {"superpoints": method_of(dataset, superpoints)}
-        settings |= {"labels": dataset.labels} if dataset.labels else {}
+        settings |= {"labels": UnnamedLabels(**dict(dataset.labels))} if dataset.labels else {}
         settings |= {"options": dataset.options} if dataset.options not in (None, ScanOptions()) else {}
-        return self.graph.add("prepare", f"{dataset.label}, {_span(names)}", settings, raw.folder, raw=raw.jobs)
+        label = f"{dataset.label}, {_span(names)}"
+        prepare = self.graph.add("prepare", label, settings, raw.folder, raw=raw.jobs)
+        if dataset.kind != "scannet_test":
+            ceiling = self.graph.add("ceiling", label, {"class_ids": list(dataset.classes)}, scenes=[prepare])
+            self.ceilings[prepare] = ceiling
+        return prepare
 
     def raw(self, dataset: Dataset, names: list[str]) -> Raw:
         add, label = self.graph.add, _span(names)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from superseg.pipeline.jobs.code_digest import stage_digest
+from superseg.pipeline.jobs.code_digest import code_digest
 from superseg.pipeline.jobs.store import RECORD, Job
 from superseg.pipeline.stages import STAGES
 
@@ -24,7 +24,8 @@ class Graph:
 
     def add(self, stage: str, label: str, settings: dict[str, Any], raw_path: Path | None = None, **inputs: Any) -> str:
         paths = {"raw": str(raw_path)} if raw_path else {}
-        job = Job(stage, to_jsonable_python(settings), inputs, stage_digest(stage), label, paths)
+        values = to_jsonable_python(settings)
+        job = Job(stage, values, inputs, code_digest(stage, values), label, paths)
         self.history.plan(job, settings)
         if self.guarded and STAGES[stage].trains and job.id not in self.jobs:
             job = self._after_code_change(job)
@@ -56,6 +57,14 @@ class Graph:
         for job in jobs:
             visit(job)
         return list(found)
+
+    def ancestors(self, jobs: list[str]) -> set[str]:
+        """These jobs, and all that they are made from."""
+        found = set(jobs)
+        for job in reversed(self.jobs):  # Inputs were added first.
+            if job in found:
+                found.update(self.inputs(job))
+        return found
 
     def inputs(self, job: str) -> Iterator[str]:
         """Those of a kept training may be earlier code's, which are finished and not planned."""

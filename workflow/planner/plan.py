@@ -124,7 +124,11 @@ class Plan:
             pictures = [self.graph.add("pictures", "reference models", {}, None, **inputs)]
         settings = {"preset": self.config.preset, "shows_scans": bool(pictures) and not self.preset.generated_data}
         scores = {name: [result.score] for name, result in results.items()}
-        job = self.graph.add("report", file, settings, None, tables=tables, pictures=pictures, **scores)
+        used = self.graph.ancestors([*tables, *(result.score for result in results.values())])
+        ceilings = [ceiling for prepare, ceiling in self.jobs.intake.ceilings.items() if prepare in used]
+        job = self.graph.add(
+            "report", file, settings, None, tables=tables, pictures=pictures, ceilings=ceilings, **scores
+        )
         return {file: f"{job}/report.html"}
 
     def _preflight(self) -> dict[str, str]:
@@ -180,6 +184,8 @@ class Plan:
 
     def describe(self, job: str) -> str:
         names = [job, *self.jobs.followers.get(job, [])]
+        if job in self.jobs.intake.ceilings:
+            names.append(self.jobs.intake.ceilings[job])
         return orjson.dumps([asdict(self.graph.jobs[name]) for name in names]).decode()
 
     def check_code_change(self) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from superseg.model.backbones import Backbone
 from superseg.model.batch import Level, Proposals, Pyramid, Targets, Voxels
 from superseg.model.layers.linear import Linear
 from superseg.model.layers.pooling import mapped_mean
@@ -15,6 +16,7 @@ from superseg.model.layers.transformer import mlp
 from superseg.model.precision import autocast_once
 from superseg.model.settings import QueryFormerSettings
 
+from .. import Decoder
 from .denoising import denoising_groups, perturbed_centres
 from .grouping import regroup
 from .heads import Heads
@@ -22,7 +24,7 @@ from .layers import AggregationLayer, DecoderLayer, Groups, Keys
 from .positions import Fourier, farthest_points
 
 
-class QueryDecoder(nn.Module):
+class QueryDecoder(Decoder):
     def __init__(self, settings: QueryFormerSettings, level_widths: tuple[int, ...], inputs: int, classes: int) -> None:
         super().__init__()
         self.settings, width = settings, settings.width
@@ -144,3 +146,8 @@ def _sample(level: Level, noise: Tensor, count: int) -> Level:
 def _stacked(outputs: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
     states, anchors = zip(*outputs)
     return torch.stack(states), torch.stack(anchors)
+
+
+def build(settings: QueryFormerSettings, backbone: Backbone, classes: int) -> QueryDecoder:
+    assert len(backbone.level_widths) == len(settings.sampled_keys), "this decoder reads four levels"
+    return QueryDecoder(settings, backbone.level_widths, backbone.width, classes)

@@ -25,8 +25,10 @@ def plan(targets: tuple[str, ...], files: tuple[Path, ...], pairs: tuple[str, ..
     forecast = Forecast(Plan(merged_values([Path("config.yaml"), *files], pairs)), [*targets] or ["all_ablations"])
     if trial and (untried := forecast.untried):
         click.echo(f"Running {len(untried)} short trials first; --no-trial skips them.", err=True)
-        choice = forecast.plan.config.code_change or "retrain"  # A trial replaces no training.
-        options = [*(["--configfile", *map(str, files)] if files else []), "--config", *pairs, f"code_change={choice}"]
+        if forecast.plan.code_changes.undecided:  # A trial replaces no training, so it need not wait for the choice.
+            pairs += ("code_change=retrain",)
+        options = ["--configfile", *map(str, files)] if files else []
+        options += ["--config", *pairs] if pairs else []
         command = [sys.executable, "-m", "snakemake", *untried, "--cores", "all", "--quiet", "all", *options]
         if failed := subprocess.run(command, stdout=sys.stderr).returncode:
             click.echo(forecast.text())

@@ -136,7 +136,8 @@ class Config(Section):
     tracking: Tracking = Tracking()
     report: Report = Report()
     loader_workers: Annotated[int, Field(ge=0, le=256)] | None = None
-    code_change: Literal["keep", "retrain"] | None = None
+    code_change: Annotated[str, Field(pattern=r"^(keep(-[0-9a-f]{6})?|retrain)$")] | None = None
+    retrain: list[str] = []  # noqa: RUF012
     overrides: dict[str, Any] = {}  # noqa: RUF012
     tables: list[Path] = []  # noqa: RUF012
 

@@ -155,9 +155,14 @@ class Audit:
         for job, record in self.records.items():
             if STAGES[record["stage"]].trains:
                 name, notes = f"{job} ({record['label']})", record.get("notes", {})
-                lines += [f"{name} was kept from earlier code."] * (job in kept)
-                lines += [f"{name} was begun by earlier code, and finished by later code."] * ("resumed_by" in notes)
-                lines += [f"{name} was retrained after a code change."] * ("retrains" in notes)
+                if job in kept:
+                    lines.append(f"{name} was kept from earlier code.")
+                if "resumed_by" in notes:
+                    lines.append(f"{name} was begun by earlier code, and finished by later code.")
+                if "retrains" in notes:
+                    lines.append(f"{name} was retrained after a code change.")
+                for part in record.get("continues", []):
+                    lines.append(f"{name} had another accumulation or precision up to step {part['step']}.")
         return lines
 
 

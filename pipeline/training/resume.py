@@ -1,19 +1,19 @@
 """Runs a training to its end: reports its progress, saves its state, and resumes from that."""
 
 import logging
+import shutil
 import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from pathlib import Path
 
 import torch
 from torch import Tensor
 
 from ..errors import Paused, reading
 from ..io.files import replacing
-from ..jobs.store import RESUME, Work
+from ..jobs.store import CURVE, RESUME, Work
 from .device import device_name
 from .trainer import StepFailed, Task, Trainer
 
@@ -24,20 +24,20 @@ SAVE_SECONDS = 600
 
 def fit(task: Task, device: torch.device, work: Work) -> dict[str, float]:
     """Trains from where an earlier attempt stopped. Returns the last mean losses."""
-    trainer, resume = Trainer(task, device), work.folder / RESUME
-    progress = Progress(trainer, work, _restore(trainer, resume) if resume.exists() else 0)
+    trainer = Trainer(task, device)
+    progress = Progress(trainer, work, _restore(trainer, work))
     saved = time.monotonic()
     with _deferring_stops() as stops:
         try:
             for losses in trainer.train(map(trainer.order, range(trainer.step, trainer.steps))):
                 progress.add(losses)
                 if trainer.step < trainer.steps and (stops or time.monotonic() - saved > SAVE_SECONDS):
-                    _save(trainer, resume, progress.seconds)
+                    _save(trainer, work, progress.seconds)
                     saved = time.monotonic()
                     if stops:
                         raise Paused(f"Stopped at step {trainer.step}; the same command resumes from there.")
         except StepFailed:
-            _save(trainer, resume, progress.seconds)
+            _save(trainer, work, progress.seconds)
             raise
     work.facts |= {"device": device_name(device), "mixed_precision": trainer.half}
     return {f"final_{name}": value for name, value in progress.means.items()} | {"steps": trainer.steps}
@@ -69,21 +69,35 @@ class Progress:
             self.recent, self.reported = [], time.monotonic()
 
 
-def _save(trainer: Trainer, path: Path, seconds: float) -> None:
+def _save(trainer: Trainer, work: Work, seconds: float) -> None:
     """A full disk does not stop the training: there may be room again by its end."""
     state = {"step": trainer.step, "seconds": seconds} | {k: part.state_dict() for k, part in trainer.parts().items()}
+    state["continues"] = work.facts.get("continues", [])
     try:
-        with replacing(path) as temporary:
+        with replacing(work.folder / RESUME) as temporary:
             torch.save(state, temporary)
     except (OSError, RuntimeError) as error:
         logging.warning(f"The state of step {trainer.step} could not be saved; the one before is kept. {error}")
 
 
-def _restore(trainer: Trainer, path: Path) -> float:
-    """Returns the seconds trained so far."""
+def _restore(trainer: Trainer, work: Work) -> float:
+    """From the job's own saved state, or else from that of the job that it continues. Returns the seconds so far."""
+    path, other = work.folder / RESUME, None
+    if not path.exists():
+        if not (other := work.job.paths.get("continues")):
+            return 0
+        path = work.store / other / RESUME
     with reading(path, RuntimeError):
         state = torch.load(path, map_location="cpu", weights_only=True)
     trainer.step = state["step"]
+    continues = state.get("continues", [])
+    if other:
+        logging.info(f"Going on from step {trainer.step} of {other}, with another accumulation or precision.")
+        continues.append({"job": other, "step": trainer.step})
+        if (curve := path.with_name(CURVE)).exists():
+            shutil.copyfile(curve, work.folder / CURVE)
+    if continues:
+        work.facts["continues"] = continues
     for name, part in trainer.parts().items():
         if state[name]:  # The scaler has no state on the CPU.
             part.load_state_dict(state[name])

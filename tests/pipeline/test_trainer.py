@@ -12,10 +12,11 @@ from superseg.pipeline.data.feature_cache import VIEW_SEED, encode_view, read_vi
 from superseg.pipeline.data.split import Order
 from superseg.pipeline.datasets.scannet_files import CLASSES
 from superseg.pipeline.errors import InputError
+from superseg.pipeline.jobs.store import Job, Work, read_curve
 from superseg.pipeline.settings import SPFormerRecipe
 from superseg.pipeline.stages import pretrain, train
 from superseg.pipeline.training.resume import fit
-from superseg.pipeline.training.trainer import Trainer
+from superseg.pipeline.training.trainer import StepFailed, Trainer
 
 from ..cases import work_in
 
@@ -162,6 +163,30 @@ def test_a_killed_training_resumes_from_its_timer_and_a_full_disk_does_not_stop_
     assert torch.load(work_in(tmp_path).folder / "resume.pt", weights_only=True)["step"] == 2
     fit(resumed, CPU, work_in(tmp_path))
     assert same_weights(resumed.network, whole.network)
+
+
+def test_a_training_goes_on_from_another_jobs_state_and_says_so(split, tmp_path):
+    first, second = task_of(split, epochs=4), task_of(split, epochs=4, accumulation=2)
+    stopped = Work(Job("train", {}, {}, "stopped"), tmp_path)
+    work = Work(Job("train", {}, {}, "", paths={"continues": stopped.job.id}), tmp_path)
+    for own in (stopped, work):
+        own.folder.mkdir(parents=True)
+
+    def failing(*batch):
+        if len(epochs) > steps:
+            raise MemoryError
+        return first.losses(*batch)
+
+    def loading(task):
+        return replace(task, load=lambda epoch, scenes: epochs.append(epoch) or task.load(epoch, scenes))
+
+    epochs, steps = [], 2 * Trainer(first, CPU).order.steps_per_epoch
+    with pytest.raises(StepFailed, match="a higher `accumulation`"):
+        fit(replace(loading(first), losses=failing), CPU, stopped)
+    epochs.clear()
+    fit(loading(second), CPU, work)
+    assert set(epochs) == {2, 3} and work.facts["continues"] == [{"job": stopped.job.id, "step": steps}]
+    assert [point["step"] for point in read_curve(work.folder)][:1] == [read_curve(stopped.folder)[0]["step"]]
 
 
 def pretraining_task(split, **schedule):

@@ -1,9 +1,12 @@
 """What reruns after a change."""
 
 import ast
+import re
 import shutil
 from dataclasses import asdict
+from functools import partial
 
+import orjson
 import pytest
 import yaml
 
@@ -127,7 +130,7 @@ def test_own_scans_depend_on_their_file_reader_but_not_on_the_names_of_classes(t
 
 def test_the_digest_does_not_depend_on_pythons_version():
     code = 'def f(a, /, *, b=0):\n    return f"{a!r:>{b}} é" + u"\\U0001fae8", {**a, 1: None}, a[::-1]'
-    assert value_hash(code_digest.syntax(ast.parse(code))) == "4946eb5be99d8cc4"  # the same on 3.11 to 3.14
+    assert value_hash(code_digest.syntax(ast.parse(code))) == "4946eb5be99d8cc4"  # as on 3.11, 3.12 and 3.14
     assert code_digest.syntax(ast.parse("x = 0")) != code_digest.syntax(ast.parse("x = False"))
 
 
@@ -188,15 +191,7 @@ def finish(plan, target):
 
 @pytest.mark.parametrize(("module", "repeated"), [("model.losses.criterion", 4), ("pipeline.superpoints.mesh", 5)])
 def test_a_code_change_asks_before_it_repeats_trainings(module, repeated, raw_rooms, tmp_path, monkeypatch):
-    def plan(**config):
-        return Plan(
-            {"preset": "screen", "data": {"scannet": {"folder": raw_rooms, "train": NAMES[:4], "val": NAMES[4:]}}}
-            | config
-        )
-
-    def would_train(plan):
-        return [job for job in plan.graph.pending(plan.views["spformer_5"].jobs) if "train/" in job]
-
+    plan = partial(on_screen, raw_rooms)
     finish(plan(), "spformer_5")
     plan().check_code_change()
     edit_module(module, "x = 1", tmp_path, monkeypatch)
@@ -211,3 +206,55 @@ def test_a_code_change_asks_before_it_repeats_trainings(module, repeated, raw_ro
     other = plan(overrides={"training.accumulation": 2}, code_change="keep")
     assert not other.sheets["spformer_5"].kept
     assert "training.epochs is 3 against 128" in Forecast(plan(overrides={"training.epochs": 3}), ["spformer"]).text()
+
+
+def on_screen(raw_rooms, **config):
+    data = {"scannet": {"folder": raw_rooms, "train": NAMES[:4], "val": NAMES[4:]}}
+    return Plan({"preset": "screen", "data": data} | config)
+
+
+def would_train(plan):
+    return [job for job in plan.graph.pending(plan.views["spformer_5"].jobs) if "train/" in job]
+
+
+def test_keep_is_remembered_for_one_change_and_a_later_edit_asks_again(raw_rooms, tmp_path, monkeypatch):
+    plan = partial(on_screen, raw_rooms)
+    finish(plan(), "spformer_5")
+    edit_module("model.losses.criterion", "x = 1", tmp_path, monkeypatch)
+    plan(code_change="keep").code_changes.remember()
+    for config in ({}, {"code_change": "keep"}):
+        plan(**config).check_code_change()
+        assert not would_train(plan(**config))
+
+    (tmp_path / "later").mkdir()
+    edit_module("model.decoders.spformer", "x = 1", tmp_path / "later", monkeypatch)
+    with pytest.raises(InputError, match=r"4 trainings.* this is a new one") as asked:
+        plan(code_change="keep").check_code_change()
+    again = re.search(r"keep-\w+", str(asked.value))[0]
+    assert not would_train(plan(code_change=again)) and len(would_train(plan(code_change="retrain"))) == 4
+
+    chosen = plan(code_change=again, retrain=["spformer_5 row [12]"])
+    chosen.check_code_change()
+    assert {chosen.graph.jobs[job].label for job in would_train(chosen)} == {"spformer_5 row 1", "spformer_5 row 2"}
+    with pytest.raises(InputError, match="no training is named row 9"):
+        plan(code_change=again, retrain=["row 9"]).check_code_change()
+
+
+@pytest.mark.parametrize(
+    ("override", "continues"),
+    [
+        ({"training.accumulation": 2}, True),
+        ({"training.mixed_precision": False}, True),
+        ({"training.epochs": 9}, False),
+    ],
+)
+def test_a_stopped_training_goes_on_after_the_advised_change(override, continues, raw_rooms):
+    first = on_screen(raw_rooms)
+    stopped = would_train(first)[-1]
+    started = {"version": 1, "id": stopped, **asdict(first.graph.jobs[stopped]), "started": 0}
+    write_json(STORE / stopped / "started.json", started)
+    (STORE / stopped / "resume.pt").touch()
+    assert not on_screen(raw_rooms).graph.continues(stopped)
+    changed = on_screen(raw_rooms, overrides=override)
+    paths = [orjson.loads(changed.describe(job))[0]["paths"] for job in would_train(changed)]
+    assert [own for own in paths if own] == ([{"continues": stopped}] if continues else [])

@@ -1,56 +1,83 @@
-"""What the store already holds of a planned job, under another id."""
+"""The user's choices for trainings that earlier code made: keep them, or train them again."""
 
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import to_jsonable_python
+import orjson
 
-from superseg.pipeline.jobs.store import RECORD, RESUME, STARTED, Job, read_record
+from superseg.pipeline.errors import InputError, reading, some
+from superseg.pipeline.io.files import value_hash, write_json
+from superseg.pipeline.jobs.code_digest import code_digest
+from superseg.pipeline.jobs.store import Job, seconds_spent
+from superseg.pipeline.stages import STAGES
 
-
-class History:
-    def __init__(self, store: Path) -> None:
-        self.store = store
-        self._planned: dict[str, tuple[Job, dict[str, Any]]] = {}
-        self._records: dict[str, dict[str, dict[str, Any]]] = {}
-
-    def plan(self, job: Job, typed_settings: dict[str, Any]) -> None:
-        self._planned[job.id] = job, typed_settings
-
-    def records(self, stage: str) -> dict[str, dict[str, Any]]:
-        """Of the stage's finished and resumable jobs: the finished first, and among those the latest."""
-        if stage not in self._records:
-            found = [read_record(path.parent) for path in self.store.glob(f"{stage}/*/{RECORD}")]
-            paused = [path.parent for path in self.store.glob(f"{stage}/*/{RESUME}")]
-            found += [read_record(folder, STARTED) for folder in paused if not (folder / RECORD).exists()]
-            found.sort(key=lambda record: ("finished" in record, record["started"]), reverse=True)
-            self._records[stage] = {record["id"]: record for record in found}
-        return self._records[stage]
-
-    def by_earlier_code(self, job: Job) -> dict[str, Any] | None:
-        """A run that differs from `job` only in its code, or in that of the jobs before it."""
-        records = self.records(job.stage)
-        return None if job.id in records else next((r for r in records.values() if self._same(job.id, r["id"])), None)
-
-    def _same(self, planned: str, stored: str) -> bool:
-        if planned == stored:
-            return True
-        if planned not in self._planned:  # A kept backbone stands only for itself.
-            return False
-        job, typed = self._planned[planned]
-        record = self.records(job.stage).get(stored)
-        if not record or record["settings"].keys() != typed.keys():
-            return False
-        if any(_as_now(record["settings"][key], value) != job.settings[key] for key, value in typed.items()):
-            return False
-        pairs = [(ours, record["inputs"].get(role, [])) for role, ours in job.inputs.items()]
-        return all(len(ours) == len(theirs) and all(map(self._same, ours, theirs)) for ours, theirs in pairs)
+DECISIONS, VERSION = "kept.json", 1
 
 
-def _as_now(stored: Any, planned: Any) -> Any:
-    """A setting that the earlier code did not have counts as its default."""
-    try:
-        return to_jsonable_python(type(planned).model_validate(stored)) if isinstance(planned, BaseModel) else stored
-    except ValidationError:
-        return None
+@dataclass
+class CodeChanges:
+    store: Path
+    choice: str | None  # the setting `code_change`
+    retrain: list[str]  # patterns of trainings' names
+    # Both by the id that the present code gives a training:
+    kept: dict[str, str] = field(default_factory=dict)  # the job that stands in for it
+    undecided: dict[str, dict[str, Any]] = field(default_factory=dict)  # the record of that job
+
+    @cached_property
+    def kept_before(self) -> dict[str, str]:
+        """As `kept`, from earlier runs."""
+        path = self.store / DECISIONS
+        if not path.exists():
+            return {}
+        with reading(path):
+            decisions = orjson.loads(path.read_bytes())
+            if decisions["version"] != VERSION:
+                raise ValueError(f"its version is {decisions['version']}, not {VERSION}")
+            return decisions["kept"]
+
+    @cached_property
+    def keep_this_change(self) -> str:
+        """The choice that names the present code, so that it cannot outlive it in a script or in config.yaml."""
+        return "keep-" + value_hash([code_digest(stage, {}) for stage in STAGES])[:6]
+
+    def decide(self, job: Job, earlier: dict[str, Any]) -> Job:
+        """The job to plan in place of `job`, given the record of its run by earlier code."""
+        retrained = replace(job, notes={"retrains": earlier["id"]})
+        if self.choice == "retrain" or any(fnmatchcase(job.label, pattern) for pattern in self.retrain):
+            return retrained
+        first_change = earlier["id"] not in self.kept_before.values()
+        if (
+            job.id in self.kept_before
+            or self.choice == self.keep_this_change
+            or (self.choice == "keep" and first_change)
+        ):
+            self.kept[job.id] = earlier["id"]
+            parts = {name: earlier[name] for name in ("settings", "inputs", "code")}
+            return replace(job, **parts, notes={"resumed_by": job.code})
+        self.undecided[job.id] = earlier
+        return retrained
+
+    def check(self, trainings: list[str]) -> None:
+        """Stops if a choice is missing, or if `retrain` names none of these trainings."""
+        for pattern in self.retrain:
+            if not any(fnmatchcase(name, pattern) for name in trainings):
+                raise InputError(f"config: retrain: no training is named {pattern}. There are {some(trainings)}.")
+        if not (records := self.undecided.values()):
+            return
+        hours = sum(seconds_spent(self.store, record) for record in records) / 3600
+        message = f"A code change would repeat {len(records)} trainings, which took {hours:.3g} hours. "
+        keep = "keep"
+        if any(record["id"] in self.kept_before.values() for record in records):
+            message += "You kept them through an earlier change, and this is a new one. "
+            keep = self.keep_this_change
+        raise InputError(
+            f"{message}`superseg plan` lists them. Choose with `--config code_change={keep}` to use them as they "
+            "are, or `--config code_change=retrain`. The setting `retrain` names only some."
+        )
+
+    def remember(self) -> None:
+        if self.kept.keys() - self.kept_before.keys():
+            write_json(self.store / DECISIONS, {"version": VERSION, "kept": self.kept_before | self.kept})

@@ -43,14 +43,16 @@ class Forecast:
             lines.append(
                 f"{len(costs)} trainings, one after another from their start: {time}, and {disk:.2g} GB of disk."
             )
-        if any(job in self.graph.outdated for job in self.trials) and not self.plan.config.code_change:
-            lines.append("Snakemake will stop until code_change is set to keep or retrain.")
+        if any(job in self.plan.code_changes.undecided for job in self.trials):
+            lines.append("Snakemake will stop until you choose with code_change.")
         return "\n\n".join(lines)
 
     def _reason(self, name: str) -> str:
         job, folder = self.graph.jobs[name], STORE / name
         if (folder / RESUME).exists() or (folder / FAILURE).exists():
             return "resumes" if (folder / RESUME).exists() else "failed before"
+        if self.graph.continues(name):
+            return "resumes, with another accumulation or precision"
         if earlier := self.graph.history.by_earlier_code(job):
             return f"the code changed; it took {_duration(seconds_spent(STORE, earlier))}"
         records = self.graph.history.records(job.stage).values()

@@ -1,7 +1,6 @@
 """The graph of jobs. Equal jobs get equal ids, which is all the sharing there is."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,35 +10,39 @@ from superseg.pipeline.jobs.code_digest import code_digest
 from superseg.pipeline.jobs.store import RECORD, Job
 from superseg.pipeline.stages import STAGES
 
-from .code_changes import History
+from .code_changes import CodeChanges
+from .history import History
 
 
 class Graph:
-    def __init__(self, store: Path, guarded: bool = False, code_change: str | None = None) -> None:
-        self.store, self.guarded, self.code_change = store, guarded, code_change
+    def __init__(self, store: Path, code_changes: CodeChanges | None = None) -> None:
+        """Without `code_changes`, a change to the code simply repeats the trainings that it affects."""
+        self.store, self.code_changes = store, code_changes
         self.jobs: dict[str, Job] = {}
         self.history = History(store)
-        self.outdated: dict[str, dict[str, Any]] = {}  # by the id that was planned: the record of earlier code's run
-        self.kept: set[str] = set()
+        self._planned_as: dict[str, str] = {}  # by the id that the present code gives; a kept training has another
 
     def add(self, stage: str, label: str, settings: dict[str, Any], raw_path: Path | None = None, **inputs: Any) -> str:
         paths = {"raw": str(raw_path)} if raw_path else {}
         values = to_jsonable_python(settings)
         job = Job(stage, values, inputs, code_digest(stage, values), label, paths)
-        self.history.plan(job, settings)
-        if self.guarded and STAGES[stage].trains and job.id not in self.jobs:
-            job = self._after_code_change(job)
-        return self.jobs.setdefault(job.id, job).id
+        present = job.id
+        if present not in self._planned_as:
+            self.history.plan(job, settings)
+            if self.code_changes and STAGES[stage].trains and (earlier := self.history.by_earlier_code(job)):
+                job = self.code_changes.decide(job, earlier)
+            self._planned_as[present] = self.jobs.setdefault(job.id, job).id
+        return self._planned_as[present]
 
-    def _after_code_change(self, job: Job) -> Job:
-        if not (earlier := self.history.by_earlier_code(job)):
-            return job
-        self.outdated[job.id] = earlier
-        if self.code_change != "keep":
-            return replace(job, notes={"retrains": earlier["id"]})
-        self.kept.add(earlier["id"])
-        parts = {name: earlier[name] for name in ("settings", "inputs", "code")}
-        return replace(job, **parts, notes={"resumed_by": job.code})
+    @property
+    def kept(self) -> dict[str, str]:
+        """The trainings of earlier code that stand, by the id that the present code would give."""
+        return self.code_changes.kept if self.code_changes else {}
+
+    def continues(self, job: str) -> str | None:
+        """The stopped training whose saved state this one starts from. No row may still want that one."""
+        stopped = self.history.stopped_twins(self.jobs[job])
+        return next((twin for twin in stopped if twin not in self.jobs), None)
 
     def finished(self, job: str) -> bool:
         return (self.store / job / RECORD).exists()

@@ -13,7 +13,7 @@ import orjson
 
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.io.files import value_hash
-from superseg.pipeline.jobs.store import DONE, seconds_spent
+from superseg.pipeline.jobs.store import DONE
 from superseg.pipeline.settings import Recipe
 from superseg.pipeline.stages import STAGES
 from superseg.pipeline.tables.sheet import Sheet
@@ -24,6 +24,7 @@ from ..runtime.publish import View
 from ..runtime.resources import priorities
 from ..schema.recipes import Recipes, method
 from ..schema.table import Table
+from .code_changes import CodeChanges
 from .graph import Graph
 from .model_jobs import Jobs, Result
 from .progress import so_far
@@ -44,7 +45,8 @@ class Plan:
         config = self.config = validated(Config, values, "config")
         self.preset = read_yaml(Preset, HERE / "presets" / f"{config.preset}.yaml")
         self.recipes = Recipes(self.preset, config.overrides, bool(config.checkpoints.sstnet))
-        self.graph = Graph(STORE, self.preset.guards_trainings, config.code_change)
+        self.code_changes = CodeChanges(STORE, config.code_change, config.retrain)
+        self.graph = Graph(STORE, self.code_changes if self.preset.guards_trainings else None)
         self.jobs = Jobs(config, self.preset, self.graph)
         self.views: dict[str, View] = {}  # by target
         self.sheets: dict[str, Sheet] = {}
@@ -72,7 +74,8 @@ class Plan:
         submission = [] if config.data.scannet.test == [] or not config.data.rooms.test else ["submission"]
         self.groups = {"all_ablations": [*ablations, *MODELS, "ablations_report"]}
         self.groups["all_tables"] = [*tables, *MODELS, *submission, "ablations_report", "full_report"]
-        self.digest = value_hash({target: view.files for target, view in self.views.items()})
+        # With the kept trainings in it, a new choice starts a run, which remembers it.
+        self.digest = value_hash([{target: view.files for target, view in self.views.items()}, self.graph.kept])
         self.views = {target: replace(view, plan=self.digest) for target, view in self.views.items()}
 
     def _offer(self, target: str, files: Callable[[], dict[str, str]]) -> None:
@@ -186,17 +189,13 @@ class Plan:
         names = [job, *self.jobs.followers.get(job, [])]
         if job in self.jobs.intake.ceilings:
             names.append(self.jobs.intake.ceilings[job])
-        return orjson.dumps([asdict(self.graph.jobs[name]) for name in names]).decode()
+        jobs = [self.graph.jobs[name] for name in names]
+        if STAGES[jobs[0].stage].trains and (stopped := self.graph.continues(job)):
+            jobs[0] = replace(jobs[0], paths={"continues": stopped})
+        return orjson.dumps([asdict(job) for job in jobs]).decode()
 
     def check_code_change(self) -> None:
-        if self.config.code_change or not (records := self.graph.outdated.values()):
-            return
-        hours = sum(seconds_spent(STORE, record) for record in records) / 3600
-        raise InputError(
-            f"A code change would repeat {len(records)} trainings, which took {hours:.3g} hours. "
-            "`superseg plan` lists them. Choose with `--config code_change=keep` to use them as they are, "
-            "or `--config code_change=retrain`."
-        )
+        self.code_changes.check([job.label for job in self.graph.jobs.values() if STAGES[job.stage].trains])
 
 
 def _read_table(path: Path) -> Table:

@@ -52,7 +52,7 @@ class SheetBuilder:
             benchmark=table.benchmark,
             reference=self.reference if table.measures == "scores" else None,
             claims=self._claims(),
-            kept=sorted(trainings & self.jobs.graph.kept),
+            kept=sorted(trainings.intersection(self.jobs.graph.kept.values())),
         )
 
     def _resolve(self, index: int, scope: DatasetName) -> Resolved:

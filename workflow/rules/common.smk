@@ -65,6 +65,8 @@ def start():
     rules = {job.rule.name for job in workflow.dag.needrun_jobs()}
     if targets() != ["tables_so_far"]:
         session.start()
+    if not all(target.startswith(f"{STORE}/trial/") for target in targets()):  # `superseg plan` decides nothing.
+        plan.code_changes.remember()
     notices.extend(withdraw_outdated(plan, rules))
     if gpus and workflow.local_exec and any(STAGES[name].device for name in rules & STAGES.keys()):
         check_device()

@@ -143,7 +143,7 @@ def test_every_variant_learns_something_else_and_records_hold_true_hashes(finish
     assert len({record["metrics"]["final_loss"] for record in trainings}) == 47
     for record in finished.records():
         folder = finished.folder / "results/store" / record["id"]
-        assert record["outputs"] or record["stage"] in ("layer_cost", "timing")  # Its figures are all in the record.
+        assert record["outputs"] or record["stage"] in ("ceiling", "layer_cost", "timing")  # These give only metrics.
         assert all(file_hash(folder / name) == h for name, h in record["outputs"].items())
 
 

@@ -11,7 +11,7 @@ from superseg.pipeline.inference.predictions import Prediction
 from superseg.pipeline.scoring.metrics import measure
 from superseg.pipeline.scoring.overlaps import Overlaps, measure_overlaps
 from superseg.pipeline.settings import Scoring
-from superseg.pipeline.tables.statistics import resampling_weights
+from superseg.pipeline.tables.statistics import scene_weights
 
 from .inputs import NAME, Scan
 from .peers import RELEASED, quiet, released
@@ -44,7 +44,7 @@ def evaluate(scan: Scan) -> Iterator[Measurement]:
         return measure(overlaps(), SCORING, np.ones((1, SCANS)), ["mAP"])["mAP"][0]
 
     if scan.title == NAME:
-        stored, weights = overlaps(), resampling_weights(list(map(str, range(SCANS))), random)
+        stored, weights = overlaps(), scene_weights([list(map(str, range(SCANS)))])
         yield Measurement("1000_resamples", scan.title, *race(lambda: measure(stored, SCORING, weights, ["mAP"])))
 
     encode, evaluator = released("utils").rle_encode, released("evaluation").ScanNetEval(list(CLASSES.values()))

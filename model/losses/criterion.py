@@ -102,9 +102,8 @@ def mask_losses(
 
 def score_errors(scores: Tensor, iou: Tensor, settings: LossSettings) -> Tensor:
     """SPFormer's Eq. 5, or QueryFormer's Eq. 11."""
-    if (
-        settings.score_error == "bce"
-    ):  # Torch would refuse a NaN. It reaches the gradient, where the trainer reports it.
+    if settings.score_error == "bce":
+        # Torch would refuse a NaN. It reaches the gradient, where the trainer reports it.
         return F.binary_cross_entropy(scores.nan_to_num(0.5), iou, reduction="none")
     return (scores - iou).square() if settings.score_error == "squared" else (scores - iou).abs()
 

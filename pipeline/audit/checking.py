@@ -106,9 +106,9 @@ class Audit:
     def _settle(self, record: Record, differing: list[str], kind: str) -> None:
         if not differing:
             self.checked[kind] += 1
-        other_code = (
-            ", and other code made it" if record["code"] != code_digest(record["stage"], record["settings"]) else ""
-        )
+            return
+        same_code = record["code"] == code_digest(record["stage"], record["settings"])
+        other_code = "" if same_code else ", and other code made it"
         for name in differing:
             self._fault(self.store / record["id"] / name, f"working it out again gives something else{other_code}")
 

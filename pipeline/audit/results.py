@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import InputError
 from ..io.files import file_hash
 from ..jobs.published import OUTDATED, read_stamp, stamps_in
-from ..jobs.store import RECORD, lineage, read_record
+from ..jobs.store import RECORD, id_of, lineage, read_record
 from ..stages import STAGES
 
 Record = dict[str, Any]
@@ -60,5 +60,5 @@ class Results:
         for path in (path for stage in published for path in self.store.glob(f"{stage}/*/{RECORD}")):
             with suppress(InputError, KeyError):
                 record = read_record(path.parent)
-                found.append((record["finished"], f"{path.parts[-3]}/{path.parts[-2]}", record["outputs"]))
+                found.append((record["finished"], id_of(path.parent), record["outputs"]))
         return {job: outputs for _, job, outputs in sorted(found, key=lambda entry: entry[0], reverse=True)}

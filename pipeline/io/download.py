@@ -46,9 +46,8 @@ def peek(url: str, name: str, count: int) -> tuple[bytes, int | None]:
         try:
             with _get(url, name, {}) as response:
                 size = response.headers.get("Content-Length")
-                return bytes(islice(chain.from_iterable(response.iter_content(2**14)), count)), int(
-                    size
-                ) if size else None
+                head = bytes(islice(chain.from_iterable(response.iter_content(2**14)), count))
+                return head, int(size) if size else None
         except requests.RequestException as error:
             raise _failure(name, error) from None
 

@@ -81,6 +81,10 @@ def state_of(folder: Path) -> Literal["running", "failed", "paused", "pending"]:
     return "failed" if (folder / FAILURE).exists() else "paused" if (folder / RESUME).exists() else "pending"
 
 
+def id_of(folder: Path) -> str:
+    return f"{folder.parent.name}/{folder.name}"
+
+
 def job_of(record: dict[str, Any]) -> Job:
     return Job(*(record[name] for name in ("stage", "settings", "inputs", "code", "label")))
 

@@ -23,11 +23,8 @@ def run(
     backbone: BackboneSettings,
     views: int,
 ) -> dict[str, float]:
-    device, split, network = (
-        pick_device(),
-        Split(work.inputs("scenes")),
-        build_backbone(backbone, input_channels(input)),
-    )
+    device, split = pick_device(), Split(work.inputs("scenes"))
+    network = build_backbone(backbone, input_channels(input))
     network.load_state_dict(read_tensors(work.inputs("backbone")[0] / "backbone.safetensors", "backbone")[0])
     network.to(device).eval()
     sampler = Sampler(input, class_ids, True, augmentation)

@@ -62,7 +62,7 @@ class Tracker:
 
     def sync(self) -> None:
         for folder in sorted(self.store.glob("*/*/")):
-            self._sync_job(f"{folder.parent.name}/{folder.name}")
+            self._sync_job(store.id_of(folder))
         for stamp in (stamp for folder in self.store.parent.iterdir() for stamp in stamps_in(folder)):
             if stamp not in self.published:
                 log_reference_model(self.client, self.experiment, self.run_ids, stamp)

@@ -27,7 +27,6 @@ class Raw(NamedTuple):
 class Intake:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.ceilings: dict[str, str] = {}  # by the job that prepares the shard, in whose process it runs
         self._prepared: dict[object, str] = {}
 
     def scenes(self, dataset: Dataset, names: list[str], superpoints: SuperpointSettings) -> list[str]:
@@ -48,7 +47,7 @@ class Intake:
         prepare = self.graph.add("prepare", label, settings, raw.folder, raw=raw.jobs)
         if dataset.kind != "scannet_test":
             ceiling = self.graph.add("ceiling", label, {"class_ids": list(dataset.classes)}, scenes=[prepare])
-            self.ceilings[prepare] = ceiling
+            self.graph.followers[prepare] = [ceiling]
         return prepare
 
     def raw(self, dataset: Dataset, names: list[str]) -> Raw:

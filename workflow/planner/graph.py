@@ -19,6 +19,7 @@ class Graph:
         """Without `code_changes`, a change to the code simply repeats the trainings that it affects."""
         self.store, self.code_changes = store, code_changes
         self.jobs: dict[str, Job] = {}
+        self.followers: dict[str, list[str]] = {}  # by job: quick ones that its process goes on to run
         self.history = History(store)
         self._planned_as: dict[str, str] = {}  # by the id that the present code gives; a kept training has another
 

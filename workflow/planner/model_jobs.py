@@ -29,7 +29,6 @@ class Jobs:
         self.config, self.preset, self.graph, self.intake = config, preset, graph, Intake(graph)
         self.trials: dict[str, str] = {}  # by training
         self.checks: dict[str, str] = {}  # by training or trial: the check of its dataset
-        self.followers: dict[str, list[str]] = {}  # by training: the jobs that first score it, run in its process
         self.ranks: dict[str, int] = {}  # by score: lower ones are wanted sooner
         self.datasets: dict[Kind, Dataset] = {}
         self.missing: dict[Kind, NotConfigured] = {}
@@ -106,7 +105,7 @@ class Jobs:
         scoring, scenes = dict(dataset.scoring(recipe.scoring.min_confidence)), self._scored_scenes(dataset, recipe)
         score = self.graph.add("score", label, scoring, predictions=[final], scenes=scenes)
         if self.graph.jobs[train].stage == "train":
-            self.followers.setdefault(train, [*dict.fromkeys((predict, final, score))])
+            self.graph.followers.setdefault(train, [*dict.fromkeys((predict, final, score))])
         return Result(train, predict, score)
 
     def _train(self, recipe: Recipe, dataset: Dataset, seed: int, label: str) -> str:

@@ -128,7 +128,9 @@ class Plan:
         settings = {"preset": self.config.preset, "shows_scans": bool(pictures) and not self.preset.generated_data}
         scores = {name: [result.score] for name, result in results.items()}
         used = self.graph.ancestors([*tables, *(result.score for result in results.values())])
-        ceilings = [ceiling for prepare, ceiling in self.jobs.intake.ceilings.items() if prepare in used]
+        ceilings = [
+            name for name, job in self.graph.jobs.items() if job.stage == "ceiling" and job.inputs["scenes"][0] in used
+        ]
         job = self.graph.add(
             "report", file, settings, None, tables=tables, pictures=pictures, ceilings=ceilings, **scores
         )
@@ -186,10 +188,7 @@ class Plan:
         return [str(STORE / name / DONE) for name in waited]
 
     def describe(self, job: str) -> str:
-        names = [job, *self.jobs.followers.get(job, [])]
-        if job in self.jobs.intake.ceilings:
-            names.append(self.jobs.intake.ceilings[job])
-        jobs = [self.graph.jobs[name] for name in names]
+        jobs = [self.graph.jobs[name] for name in (job, *self.graph.followers.get(job, []))]
         if STAGES[jobs[0].stage].trains and (stopped := self.graph.continues(job)):
             jobs[0] = replace(jobs[0], paths={"continues": stopped})
         return orjson.dumps([asdict(job) for job in jobs]).decode()

@@ -4,13 +4,13 @@ from itertools import chain
 from pathlib import Path
 
 from superseg.pipeline.jobs.published import read_stamp, stamps_in
-from superseg.pipeline.jobs.store import CURVE, DONE, RECORD, read_record
+from superseg.pipeline.jobs.store import CURVE, DONE, RECORD, id_of, read_record
 from superseg.pipeline.stages import STAGES
 
 
 def repair(store: Path) -> None:
     """Snakemake would trust the job's `done` file. No training is given up because of one of its inputs."""
-    redone = {_id_of(path) for path in store.glob(f"*/*/{DONE}") if not path.with_name(RECORD).exists()}
+    redone = {id_of(path.parent) for path in store.glob(f"*/*/{DONE}") if not path.with_name(RECORD).exists()}
     if not redone:
         return
     records = [read_record(path.parent) for path in store.glob(f"*/*/{RECORD}")]
@@ -24,7 +24,3 @@ def repair(store: Path) -> None:
     for name in (RECORD, CURVE, DONE):
         for job in redone:
             (store / job / name).unlink(missing_ok=True)
-
-
-def _id_of(path: Path) -> str:
-    return f"{path.parts[-3]}/{path.parts[-2]}"

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from superseg.pipeline.data.collate import join_voxels, scene_targets
 from superseg.pipeline.data.scene import read_scene
 from superseg.pipeline.data.transform import Sampler
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.io.mesh import read_mesh
 from superseg.pipeline.settings import AugmentationSettings, InputSettings, MeshSuperpointSettings
 from superseg.pipeline.superpoints.mesh import mesh_superpoints

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from superseg.pipeline.data.scene import Scene
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.geometry.voxels import majority
 from superseg.pipeline.inference.predictions import Prediction
 from superseg.pipeline.scoring.metrics import measure

@@ -24,8 +24,8 @@ from superseg.pipeline.stages.train import build_task
 from superseg.pipeline.superpoints.mesh import mesh_superpoints
 from superseg.pipeline.training.device import device_name, pick_device
 from superseg.pipeline.training.trainer import Trainer
-from superseg.workflow.planner.plan import MODELS
 from superseg.workflow.runtime.resources import LOADER_THREADS
+from superseg.workflow.schema.recipes import reference_methods
 
 from .inputs import SIZES, Scan, scans
 from .models import Ours
@@ -89,7 +89,7 @@ def main(names: list[str]) -> int:
     machine, results = {"device": device_name(device), "libraries": library_versions()}, []
     with tempfile.TemporaryDirectory() as scratch:
         for scan in scans(Path(scratch), SIZES[:1]):
-            for result in (result for name in names or MODELS for result in measure(name, scan, device)):
+            for result in (result for name in names or reference_methods() for result in measure(name, scan, device)):
                 results.append(result._asdict() | machine)
                 print(result, flush=True)
     write_json(Path("results/gpu_benchmarks.json"), results)

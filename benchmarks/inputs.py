@@ -9,7 +9,7 @@ from pathlib import Path
 
 from superseg.pipeline.data.scene import Scene, read_scene
 from superseg.pipeline.datasets.generated.rooms import write_label_map, write_room
-from superseg.pipeline.datasets.scannet_files import LABEL_MAP, scan_files
+from superseg.pipeline.datasets.scannet import LABEL_MAP, ScanNet, scan_files
 from superseg.pipeline.io.mesh import read_mesh, write_mesh
 from superseg.pipeline.jobs.store import Job, Work
 from superseg.pipeline.stages import prepare
@@ -31,7 +31,7 @@ class Scan:
 
     def prepare(self) -> Path:
         work = Work(Job("prepare", {}, {"raw": [str(self.root)]}, ""), self.root)
-        prepare.run(work, "scannet", [NAME], {}, None)
+        prepare.run(work, ScanNet(), [NAME], {}, None)
         return work.folder / f"{NAME}.parquet"
 
     @cached_property

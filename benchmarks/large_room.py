@@ -15,11 +15,12 @@ from pyarrow import csv
 
 from superseg.pipeline.datasets.generated.offices import CATEGORIES, furnish_office
 from superseg.pipeline.datasets.generated.scanner import scan
-from superseg.pipeline.datasets.s3dis_files import room_folder
+from superseg.pipeline.datasets.s3dis import room_folder
 from superseg.pipeline.io.weights import write_tensors
 from superseg.pipeline.jobs.store import RECORD, RECORD_VERSION, read_record
 from superseg.pipeline.stages.train import Training
-from superseg.workflow.planner.plan import MODELS, STORE, Plan
+from superseg.workflow.planner.plan import Plan
+from superseg.workflow.schema.recipes import reference_methods
 
 ROOM, POINTS, SPACING = "Area_5_auditorium_1", 10_000_000, 0.0125
 
@@ -32,22 +33,24 @@ def write_hall(root: Path) -> None:
     while left:
         office = furnish_office(random)
         cloud, box = scan(office, SPACING, random)
-        piece = np.repeat(np.arange(len(office.pieces)), [len(p.boxes) for p in office.pieces])[box][:left]
+        item = np.repeat(np.arange(len(office.items)), [len(p.boxes) for p in office.items])[box][:left]
         xyz = cloud.xyz[:left] + np.float32([*np.multiply(divmod(place, 4), 6.5), 0])
         table = pa.table([*xyz.round(3).T, *cloud.rgb[:left].T], list("xyzrgb"))
-        for number in np.unique(piece):
-            category = CATEGORIES.get(office.pieces[number].category, office.pieces[number].category)
+        for number in np.unique(item):
+            category = CATEGORIES.get(office.items[number].category, office.items[number].category)
             counts[category] += 1
             options = csv.WriteOptions(include_header=False, delimiter=" ")
-            csv.write_csv(table.filter(piece == number), folder / f"{category}_{counts[category]}.txt", options)
-        left, place = left - len(piece), place + 1
+            csv.write_csv(table.filter(item == number), folder / f"{category}_{counts[category]}.txt", options)
+        left, place = left - len(item), place + 1
 
 
 def run(plan: Plan, job: str) -> None:
     """In a process of its own, as the workflow runs it."""
     began, jobs = time.perf_counter(), orjson.dumps([asdict(plan.graph.jobs[job])])
-    subprocess.run([sys.executable, "-m", "superseg.pipeline.jobs.runner", STORE, os.devnull], input=jobs, check=True)
-    peak = read_record(STORE / job)["machine"]["peak_memory_gb"]
+    subprocess.run(
+        [sys.executable, "-m", "superseg.pipeline.jobs.runner", plan.store, os.devnull], input=jobs, check=True
+    )
+    peak = read_record(plan.store / job)["machine"]["peak_memory_gb"]
     print(f"{job}: {time.perf_counter() - began:.1f} s, {peak:.1f} GB", flush=True)
 
 
@@ -60,15 +63,15 @@ def main(folder: Path) -> None:
         (other := room_folder(Path("raw"), "Area_1_office_1") / "Annotations").mkdir(parents=True)
         (other / "wall_1.txt").write_text("0 0 0 0 0 0\n")
     plan = Plan({"preset": "paper", "data": {"s3dis": {"folder": "raw", "subset": True}}, "code_change": "retrain"})
-    for name, (family, changes) in MODELS.items():
+    for name, (family, changes) in reference_methods().items():
         recipe = plan.recipes.resolve(family, "s3dis", changes | {"dbscan.enabled": family != "spformer"}, "").ours
         result = plan.jobs.results(recipe, plan.jobs.dataset("s3dis"), name, True)[1999]
         job = plan.graph.jobs[result.train]
         weights = Training(**job.settings).network().state_dict()
         weights |= {key: bias + 1 for key, bias in weights.items() if key == "decoder.score_head.2.bias"}
-        write_tensors(STORE / job.id / "model.safetensors", weights, "model", **job.settings)
+        write_tensors(plan.store / job.id / "model.safetensors", weights, "model", **job.settings)
         record = {"version": RECORD_VERSION, "id": job.id, "started": 0, **asdict(job)}
-        (STORE / job.id / RECORD).write_bytes(orjson.dumps(record))
+        (plan.store / job.id / RECORD).write_bytes(orjson.dumps(record))
         print(name)
         for pending in plan.graph.pending([result.score]):
             run(plan, pending)

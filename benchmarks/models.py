@@ -13,13 +13,12 @@ from superseg.pipeline.data.collate import join_targets, join_voxels, scene_targ
 from superseg.pipeline.data.feature_cache import encode_view, join_views
 from superseg.pipeline.data.scene import Scene
 from superseg.pipeline.data.transform import Sampler
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.inference.predictor import Predictor
 from superseg.pipeline.stages.train import Training, build_task
 from superseg.pipeline.training.trainer import Trainer
 from superseg.workflow.config import Preset
-from superseg.workflow.planner.plan import MODELS
-from superseg.workflow.schema.recipes import Recipes
+from superseg.workflow.schema.recipes import Recipes, reference_methods
 
 from .inputs import Scan
 from .peers import RELEASED, released_dataset, released_model
@@ -31,7 +30,8 @@ MAX_TRAINED_POINTS = 250_000  # The recipe crops a larger scan.
 
 class Ours:
     def __init__(self, name: str, scene: Scene, peer: Any = None) -> None:
-        family, changes = MODELS[name]
+        method = reference_methods()[name]
+        family, changes = method.family, method.set
         recipe = Recipes(Preset(), {}).resolve(family, "scannet", changes, name).published
         self.setup = Training.of(recipe, list(CLASSES))
         self.network, self.scene, self.inference = self.setup.network(), scene, recipe.inference
@@ -47,7 +47,9 @@ class Ours:
         sample = self.sampler(self.scene)
         batch: Any = join_voxels([sample]), join_targets([scene_targets(sample)])
         if frozen:
-            batch = join_views([encode_view(self.network.freeze_backbone().backbone, sample, torch.device("cpu"))])
+            batch = join_views(
+                [encode_view(self.network.freeze_backbone().backbone, sample, self.network.levels, torch.device("cpu"))]
+            )
         batch = self.network.prepare(batch[0]), batch[1]
         task = replace(build_task(self.setup, self.network, [self.scene], None), load=lambda *_: batch)
         trainer = Trainer(task, torch.device("cpu"))

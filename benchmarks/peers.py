@@ -21,7 +21,7 @@ import yaml
 
 from superseg.model.sparse.spconv import gpu_library, uses_triton
 from superseg.pipeline.datasets.generated.rooms import IDS
-from superseg.pipeline.datasets.scannet_files import CLASSES, LABEL_MAP
+from superseg.pipeline.datasets.scannet import CLASSES, LABEL_MAP
 
 from .inputs import NAME, Scan
 

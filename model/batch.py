@@ -41,7 +41,7 @@ class Tensors:
 
 
 @dataclass(frozen=True)
-class LevelLayout(Tensors):
+class LevelIndex(Tensors):
     keys: Tensor  # [any] the packed coordinates of its voxels, sorted
     slots: Tensor  # [any] each one's index into the flattened [B, K]
     parents: Tensor  # [any] the slot of each voxel of the next finer level
@@ -50,13 +50,13 @@ class LevelLayout(Tensors):
 
 
 @dataclass(frozen=True)
-class Layout(Tensors):
+class PyramidIndex(Tensors):
     """The part of a `Pyramid` that depends only on the scans."""
 
     xyz: Tensor  # [B, V, 3]
     voxel_token: Tensor  # [B, V]
     valid: Tensor  # [B, V]
-    levels: tuple[LevelLayout, ...]  # coarsest first
+    levels: tuple[LevelIndex, ...]  # coarsest first
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Voxels(Tensors):
     valid: Tensor  # [B, S] false on padding
     extent: tuple[int, ...]  # one more than the highest in each column of `coords`
     # A network's `prepare` adds these if it needs them.
-    layout: Layout | None = None
+    index: PyramidIndex | None = None
     anchors: Tensor | None = None  # [B, Q, 3] where the first queries stand
 
 
@@ -125,7 +125,7 @@ class Proposals(Tensors):
     centres: Tensor | None = None  # [L, B, Q, 3] its anchor, shifted to its instance's centre
     embeddings: Tensor | None = None  # [L, B, Q, D]
     # QueryFormer's other supervised outputs.
-    seeds: tuple["Proposals", ...] = ()
+    seed_stages: tuple["Proposals", ...] = ()
     denoising: "Proposals | None" = None
 
     def mask_logits(self, queries: Tensor) -> Tensor:
@@ -140,3 +140,12 @@ class Proposals(Tensors):
             if isinstance(value, Tensor) and name not in ("mask_features", "valid")
         }
         return replace(self, **per_query, denoising=self.denoising and self.denoising.part(outputs))
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The queries and instances that are matched, for each output and scene."""
+
+    query: Tensor  # [L, B, P]
+    instance: Tensor  # [L, B, P]
+    valid: Tensor  # [L, B, P] false on padding

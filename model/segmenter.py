@@ -4,17 +4,17 @@ from typing import Any, Self
 
 from torch import nn
 
-from .backbones import build_backbone
+from .backbones import BackboneSettings
 from .batch import Proposals, Targets, Tokens, Voxels
-from .decoders import build_decoder
-from .settings import BackboneSettings, DecoderSettings
+from .decoders import DecoderSettings
 
 
 class Segmenter(nn.Module):
     def __init__(self, backbone: BackboneSettings, decoder: DecoderSettings, classes: int, inputs: int = 6) -> None:
         super().__init__()
-        self.backbone = build_backbone(backbone, inputs)
-        self.decoder = build_decoder(decoder, self.backbone, classes)
+        self.backbone = backbone.build(inputs)
+        self.decoder = decoder.build(self.backbone, classes)
+        self.levels = decoder.levels
         self.frozen = False
 
     def freeze_backbone(self) -> Self:
@@ -31,7 +31,7 @@ class Segmenter(nn.Module):
     def prepare(self, scenes: Any) -> Any:
         """Adds what `forward` needs that depends only on the scans. It runs on the host, so a loader can work ahead."""
         if isinstance(scenes, Voxels):
-            scenes = self.backbone.prepare(scenes)
+            scenes = self.backbone.prepare(scenes, self.levels)
         return self.decoder.prepare(scenes)
 
     def forward(self, scenes: Voxels | Tokens, targets: Targets | None = None) -> Proposals:

@@ -6,6 +6,7 @@ found.save("out/scan")
 """
 
 import warnings
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import get_args
@@ -16,13 +17,14 @@ import orjson
 from superseg.model.settings import InferenceSettings
 
 from .data.scene import Scene
-from .datasets.spec import classes_of
+from .datasets.spec import dataset_of
 from .errors import InputError, reading
 from .geometry.voxels import count_voxels
 from .inference.predictor import Predictor
 from .inference.segmentation import Segmentation
 from .io.scans import load_scan, name_of
 from .io.weights import read_details
+from .plugins import load_plugins
 from .settings import ScanOptions, SuperpointSettings, Units, Up
 from .superpoints.partition import partition, settings_for
 from .training.device import pick_device
@@ -32,8 +34,9 @@ GENERATED = "This model was trained only on generated rooms, so expect poor resu
 
 
 class Model:
-    def __init__(self, path: str | PathLike[str]) -> None:
-        """From a model's folder, or from the model.safetensors in it."""
+    def __init__(self, path: str | PathLike[str], plugins: Iterable[str | PathLike[str]] = ()) -> None:
+        """From a model's folder, or from the model.safetensors in it. `plugins` define kinds that are not built in."""
+        load_plugins(plugins)
         weights = Path(path, "model.safetensors") if Path(path).is_dir() else Path(path)
         if weights.suffix != ".safetensors":
             raise InputError(f"{weights}: not a model's folder; `superseg import-checkpoint` converts a checkpoint")
@@ -91,5 +94,5 @@ def _class_names(class_ids: list[int], scores: Path) -> dict[int, str]:
     if scores.exists():
         with reading(scores):
             return dict(zip(class_ids, orjson.loads(scores.read_bytes())["classes"], strict=True))
-    known = (classes_of("scannet"), classes_of("scannet200"), classes_of("s3dis"))
+    known = (dataset_of(kind).classes for kind in ("scannet", "scannet200", "s3dis"))
     return next((classes for classes in known if list(classes) == class_ids), {n: str(n) for n in class_ids})

@@ -16,11 +16,27 @@ OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
 def scan_options(command: Callable[..., None]) -> Callable[..., None]:
-    units = click.Choice(["auto", "m", "cm", "mm", "in", "ft"], False)
-    command = click.option("--columns", help="Names for a text file's or an array's columns, such as x,y,z,_,r,g,b.")(
-        command
-    )
-    return click.option("--units", type=units, default="auto", help="By default the file's own, or metres.")(command)
+    columns = click.option("--columns", help="Names for a text file's or an array's columns, such as x,y,z,_,r,g,b.")
+    choices = click.Choice(["auto", "m", "cm", "mm", "in", "ft"], False)
+    units = click.option("--units", type=choices, default="auto", help="By default the file's own, or metres.")
+    return units(columns(command))
+
+
+def _load_plugins(context: click.Context, option: click.Option, paths: tuple[Path, ...]) -> None:
+    if paths:
+        from .plugins import load_plugins
+
+        load_plugins(paths)
+
+
+plugin_option = click.option(
+    "--plugin",
+    type=FILE,
+    multiple=True,
+    expose_value=False,
+    callback=_load_plugins,
+    help="A Python file that defines a model's backbone or decoder. It is run.",
+)
 
 
 class Commands(click.Group):
@@ -74,6 +90,7 @@ def superpoints(scan: Path, output: Path, units: Any, columns: str | None, **opt
 @click.option("--min-confidence", type=click.FloatRange(0, 1), default=0.1, show_default=True)
 @click.option("--ignore-faces", is_flag=True, help="Treat a mesh as a cloud.")
 @click.option("--html", is_flag=True, help="Also write a 3D page that works offline.")
+@plugin_option
 def predict(scans: tuple[Path, ...], model: Path, output: Path, html: bool, **options: Any) -> None:
     """Segment SCANS: files, or folders of PLY, OBJ, GLB, LAS, PCD, E57, NumPy and text files. Exits 1 if any fails."""
     from .inference.files import segment_files
@@ -141,8 +158,9 @@ def import_checkpoint(checkpoint: Path, output: Path, backbone: bool, heads: int
 @click.argument("folder", type=FOLDER)
 @click.option("--predict", is_flag=True, help="Also make the predictions again, from the weights.")
 @click.option("--export", "bundle", type=OUTPUT, help="If it passes, write a zip that is safe to publish.")
-@click.option("--against", type=FOLDER, help="Instead, name the first stage at which another folder parts from it.")
+@click.option("--against", type=FOLDER, help="Instead, find the earliest jobs that differ from another folder's.")
 @click.option("--trace", "table", help="Instead, print as JSON all that this table's cells were made from.")
+@plugin_option
 def audit(folder: Path, predict: bool, bundle: Path | None, against: Path | None, table: str | None) -> None:
     """Check that the tables in FOLDER, such as results/demo, follow from their records. Exits 1 if not."""
     import orjson
@@ -156,9 +174,9 @@ def audit(folder: Path, predict: bool, bundle: Path | None, against: Path | None
         click.echo(orjson.dumps(tracing.trace(ours, table), option=orjson.OPT_INDENT_2))
         return
     if against:
-        partings = list(comparing.compare(ours, results.Results(against)))
-        click.echo("\n".join(partings) or "The tables and models are the same, timings aside.")
-        raise SystemExit(int(bool(partings)))
+        divergences = list(comparing.compare(ours, results.Results(against)))
+        click.echo("\n".join(divergences) or "The tables and models are the same, timings aside.")
+        raise SystemExit(int(bool(divergences)))
     found = checking.Audit(ours, predict)
     for title, counts in (("Checked", found.checked), ("Could not check", found.unchecked)):
         click.echo("\n  ".join([f"{title}:", *(f"{count:,} {what}" for what, count in (+counts).items())]))

@@ -19,9 +19,8 @@ class NeedsOption(ValueError):
         self.problem, self.option, self.example = problem, option, example
 
     def spelled(self, prefix: str) -> str:
-        return f"{self.problem}; set {prefix}{self.option}" + (
-            f", for example to {self.example}" if self.example else ""
-        )
+        advice = f"{self.problem}; set {prefix}{self.option}"
+        return f"{advice}, for example to {self.example}" if self.example else advice
 
     def __str__(self) -> str:
         return self.spelled("--")
@@ -42,5 +41,6 @@ def reading(path: object, *errors: type[Exception]) -> Iterator[None]:
         raise InputError(f"{path}: {cause}") from error
 
 
-def some(names: list[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
+def some(names: list[str], most: int = 20) -> str:
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed

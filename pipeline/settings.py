@@ -1,6 +1,6 @@
 """Typed settings of the stages. Defaults are the released SPFormer's; torch is not imported."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -8,21 +8,10 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    field_validator,
     model_validator,
 )
 
-from superseg.model.settings import (
-    BackboneSettings,
-    DecoderSettings,
-    InferenceSettings,
-    LossSettings,
-    QueryFormerSettings,
-    Res16UNetSettings,
-    Settings,
-    SPFormerSettings,
-    UNetSettings,
-)
+from superseg.model.settings import Settings
 
 ON_PURPOSE = "To measure fit on purpose, set data.score_training_scenes."
 
@@ -60,35 +49,17 @@ class ScanOptions(Settings):
     columns: str | None = None  # the names of a text file's or an array's columns, parted by commas
 
 
-class OwnLabels(Settings):
-    """How a user's scans are labelled."""
-
-    classes: Annotated[dict[Annotated[int, Field(gt=-(2**31), lt=2**31)], str], Field(min_length=1, max_length=1000)]
-    label_property: str = "label"
-    instance_property: str = "instance"
-    no_instance: list[int] | None = None  # besides negative ids; by default 0, unless points of a class have it
-
-
-class UnnamedLabels(OwnLabels):
-    """Classes go by their ids, so that renaming one prepares and trains nothing again."""
-
-    @field_validator("classes")
-    @classmethod
-    def _without_names(cls, classes: dict[int, str]) -> dict[int, str]:
-        return {label: str(label) for label in classes}
-
-
 class MeshSuperpointSettings(Settings):
-    threshold: PositiveFloat = 0.01
-    min_points: PositiveInt = 20
+    threshold: PositiveFloat = 0.01  # Larger gives fewer superpoints.
+    min_points: PositiveInt = 20  # the smallest superpoint
 
 
 class CloudSuperpointSettings(Settings):
     spacing: Annotated[float, Field(ge=0.001)] = 0.02  # The cloud is thinned to one point in a cube of this size.
-    neighbours: Annotated[int, Field(ge=3, le=64)] = 7
-    colour_weight: NonNegativeFloat = 1.0
-    threshold: PositiveFloat = 0.04
-    min_points: PositiveInt = 3  # of the thinned cloud
+    neighbours: Annotated[int, Field(ge=3, le=64)] = 7  # the points that a plane is fitted to
+    colour_weight: NonNegativeFloat = 1.0  # of colour against shape
+    threshold: PositiveFloat = 0.04  # Larger gives fewer superpoints.
+    min_points: PositiveInt = 3  # the smallest superpoint, in the thinned cloud
 
 
 class SuperpointSettings(Settings):
@@ -96,41 +67,56 @@ class SuperpointSettings(Settings):
     cloud: CloudSuperpointSettings = CloudSuperpointSettings()
 
 
+Feature = Literal["colour", "position", "normal"]
+
+
 class InputSettings(Settings):
-    voxel_size: Annotated[float, Field(ge=0.001)] = 0.02
-    voxel_features: Literal["mean", "first"] = "mean"  # of its points
-    colour_mean: tuple[float, float, float] = (0.5, 0.5, 0.5)
-    colour_deviation: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.5, 0.5, 0.5)
-    coordinates: bool = True  # Positions follow the colours.
+    voxel_size: Annotated[float, Field(ge=0.001)] = 0.02  # metres
+    features: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("colour", "position")  # what the backbone reads
+    voxel_features: Literal["mean", "first"] = "mean"  # A voxel takes its points' mean, or its first point.
+    colour_mean: tuple[float, float, float] = (0.5, 0.5, 0.5)  # taken from colours that run from 0 to 1
+    colour_deviation: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.5, 0.5, 0.5)  # which then divides them
     # If given, objects of any other label that is not scored are learned as masks without a class.
     background_labels: tuple[int, ...] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_coordinates(cls, values: Any) -> Any:
+        """What version 0.2.0 stored has the switch `coordinates`, which puts the position among the features."""
+        if not isinstance(values, dict) or not isinstance(values.get("coordinates"), bool):
+            return values
+        values = dict(values)
+        features = [name for name in values.get("features", ["colour"]) if name != "position"]
+        if values.pop("coordinates"):
+            features.append("position")
+        return values | {"features": features}
+
 
 class AugmentationSettings(Settings):
-    jitter: NonNegativeFloat = 0.1  # deviation of the noise added to the identity matrix
-    flip: bool = True  # x
-    flip_y: bool = False
-    scale: Annotated[float, Field(ge=0, lt=1)] = 0
-    rotate: bool = True
-    tilt: NonNegativeFloat = 0  # radians, about x and about y
+    jitter: NonNegativeFloat = 0.1  # the deviation of the noise that is added to the identity matrix
+    flip: bool = True  # along x
+    flip_y: bool = False  # along y
+    scale: Annotated[float, Field(ge=0, lt=1)] = 0  # the most that each axis is stretched or shrunk by
+    rotate: bool = True  # about z
+    tilt: NonNegativeFloat = 0  # the most radians, about x and about y
     shift: bool = False  # by up to half the way to the scene's edge
-    # (granularity, magnitude) in metres; SPFormer's released (6, 40) and (20, 160) count 2 cm voxels.
+    # Pairs of granularity and magnitude, in metres. SPFormer's released (6, 40) and (20, 160) count 2 cm voxels.
     elastic: tuple[tuple[Annotated[float, Field(ge=0.02)], NonNegativeFloat], ...] = ((0.12, 0.8), (0.4, 3.2))
-    elastic_probability: Annotated[float, Field(ge=0, le=1)] = 1
-    elastic_spacing: Literal[1, 2] = 2  # of the lattice, in granularities
+    elastic_probability: Annotated[float, Field(ge=0, le=1)] = 1  # of distorting a scene
+    elastic_spacing: Literal[1, 2] = 2  # of the distortion's lattice, in granularities
     elastic_moves_points: bool = False  # If not, it only decides which voxel a point falls in.
-    colour_shift: NonNegativeFloat = 0.1  # deviation, on normalised colours
-    brightness: NonNegativeFloat = 0
-    contrast: NonNegativeFloat = 0
-    rgb_shift: NonNegativeFloat = 0  # the most, out of 255
-    crop_metres: PositiveFloat | None = None  # the side of a square
-    max_points: PositiveInt | None = 250_000
-    crop_voxels: Annotated[int, Field(ge=16)] = 512
+    colour_shift: NonNegativeFloat = 0.1  # the deviation of a tint, on normalised colours
+    brightness: NonNegativeFloat = 0  # the most that is added, where white is 1
+    contrast: NonNegativeFloat = 0  # the most that colours are multiplied by, less 1
+    rgb_shift: NonNegativeFloat = 0  # the most that is added to each channel, out of 255
+    crop_metres: PositiveFloat | None = None  # the side of a square that is cut from each scene
+    max_points: PositiveInt | None = 250_000  # A larger scene is cropped.
+    crop_voxels: Annotated[int, Field(ge=16)] = 512  # the side of that crop, before it shrinks to fit
 
 
 class DbscanSettings(Settings):
-    enabled: bool = False
-    eps: Annotated[float, Field(ge=0.001)] = 0.95  # metres
+    enabled: bool = False  # Each mask is split into its connected parts.
+    eps: Annotated[float, Field(ge=0.001)] = 0.95  # the widest gap within a part, in metres
 
 
 class ScoringSettings(Settings):
@@ -146,14 +132,17 @@ class Scoring(Settings):
 
 
 class Schedule(Settings):
-    epochs: PositiveInt = 512
-    batch_size: PositiveInt = 4
+    epochs: PositiveInt = 512  # passes over the training scenes
+    batch_size: PositiveInt = 4  # scenes in a step
     accumulation: PositiveInt = 1  # A batch is taken in this many parts, whose gradients add up.
-    learning_rate: PositiveFloat = 1e-4
-    weight_decay: NonNegativeFloat = 0.05
-    decay: Literal["polynomial", "one_cycle"] = "polynomial"
-    power: PositiveFloat = 0.9
-    clip_norm: PositiveFloat | None = None
+    optimizer: Literal["adamw", "adam", "sgd"] = "adamw"  # SGD has a momentum of 0.9.
+    learning_rate: PositiveFloat = 1e-4  # at its peak
+    weight_decay: NonNegativeFloat = 0.05  # as the optimizer defines it
+    decay: Literal["polynomial", "one_cycle", "cosine", "constant"] = "polynomial"  # of the learning rate
+    power: PositiveFloat = 0.9  # of the polynomial decay
+    # The share of the steps over which the learning rate rises. By default 0.3 for one_cycle, and otherwise 0.
+    warmup: Annotated[float, Field(ge=0, lt=1)] | None = None
+    clip_norm: PositiveFloat | None = None  # the largest norm of a step's gradient
     mixed_precision: bool = True  # on a GPU; the CPU always trains in float32
 
 
@@ -161,12 +150,12 @@ class PretrainingSettings(Schedule):
     """The length and rate are those of SSTNet, whose backbone the released model borrows."""
 
     learning_rate: PositiveFloat = 1e-3
-    target: Literal["offset", "centre"] = "offset"
-    seed: Seed = 0
+    target: Literal["offset", "centre"] = "offset"  # Each voxel learns its object's centre, or the offset to it.
+    seed: Seed = 0  # All of a study's seeds share one pretrained backbone.
 
 
 class TrainingSettings(Schedule):
-    start: Literal["pretrained", "sstnet", "scratch"] = "pretrained"
+    start: Literal["pretrained", "sstnet", "scratch"] = "pretrained"  # where the backbone's first weights come from
     # Above 0, the backbone is frozen, and the epochs cycle through this many augmented views of each scene.
     frozen_views: NonNegativeInt = 0
 
@@ -174,46 +163,4 @@ class TrainingSettings(Schedule):
     def _frozen_is_pretrained(self) -> Self:
         if self.frozen_views and self.start == "scratch":
             raise ValueError("a backbone that starts from scratch cannot be frozen: set frozen_views to 0")
-        return self
-
-
-class Recipe(Settings):
-    """Everything that decides a table row's result, but for the data and the seed."""
-
-    superpoints: SuperpointSettings = SuperpointSettings()
-    input: InputSettings = InputSettings()
-    augmentation: AugmentationSettings = AugmentationSettings()
-    backbone: BackboneSettings
-    decoder: DecoderSettings
-    loss: LossSettings = LossSettings()
-    pretraining: PretrainingSettings = PretrainingSettings()
-    training: TrainingSettings = TrainingSettings()
-    inference: InferenceSettings = InferenceSettings()
-    dbscan: DbscanSettings = DbscanSettings()
-    scoring: ScoringSettings = ScoringSettings()
-
-
-class SPFormerRecipe(Recipe):
-    backbone: UNetSettings = UNetSettings()
-    decoder: SPFormerSettings = SPFormerSettings()
-
-    @model_validator(mode="after")
-    def _inference_fits(self) -> Self:
-        if self.dbscan.enabled and not self.decoder.superpoint_pooling:
-            raise ValueError("dbscan needs decoder.superpoint_pooling")
-        if self.inference.queries:
-            raise ValueError("SPFormer's queries are learned, so inference.queries cannot change their number")
-        return self
-
-
-class QueryFormerRecipe(Recipe):
-    """workflow/methods/queryformer.yaml holds the values that it does not share with SPFormer."""
-
-    backbone: Res16UNetSettings = Res16UNetSettings()
-    decoder: QueryFormerSettings = QueryFormerSettings()
-
-    @model_validator(mode="after")
-    def _inference_fits(self) -> Self:
-        if self.decoder.qim and (self.inference.queries or 0) > self.decoder.seeds[-1]:
-            raise ValueError(f"inference.queries must not pass the last stage's seeds ({self.decoder.seeds[-1]})")
         return self

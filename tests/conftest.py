@@ -13,8 +13,7 @@ from superseg.pipeline.data.scene import Scene
 from superseg.pipeline.data.split import Split
 from superseg.pipeline.datasets.generated.offices import write_office
 from superseg.pipeline.datasets.generated.rooms import write_label_map, write_room
-from superseg.pipeline.datasets.scannet import read_label_map, read_scan
-from superseg.pipeline.datasets.scannet_files import LABEL_MAP
+from superseg.pipeline.datasets.scannet import LABEL_MAP, ScanNet, read_label_map, read_scan
 from superseg.pipeline.jobs.store import Job, Work
 from superseg.pipeline.settings import MeshSuperpointSettings
 from superseg.pipeline.stages import prepare
@@ -111,7 +110,7 @@ def copy(finished, tmp_path):
 @pytest.fixture(scope="session")
 def split(raw_rooms, tmp_path_factory):
     work = Work(Job("prepare", {}, {"raw": [str(raw_rooms)]}, ""), tmp_path_factory.mktemp("store"))
-    prepare.run(work, "scannet", [f"scene{number:04}_00" for number in range(5)], {}, None)
+    prepare.run(work, ScanNet(), [f"scene{number:04}_00" for number in range(5)], {}, None)
     return Split([work.folder])
 
 

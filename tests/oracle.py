@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from superseg.model.backbones.unet import UNetSettings
+from superseg.model.decoders.spformer import SPFormerSettings
 from superseg.model.segmenter import Segmenter
-from superseg.model.settings import SPFormerSettings, UNetSettings
 from superseg.pipeline.checkpoints.spformer import our_layout
 from superseg.pipeline.data.scene import Scene
 from superseg.pipeline.data.transform import Sampler

@@ -13,19 +13,24 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    create_model,
     field_validator,
     model_validator,
 )
 
+from superseg.model.kinds import settings_class
 from superseg.model.settings import Settings
+from superseg.pipeline.datasets.kinds import DATASETS
+from superseg.pipeline.datasets.own import OwnScans
 from superseg.pipeline.errors import InputError, reading
 from superseg.pipeline.flatten import flatten
-from superseg.pipeline.settings import OfficeSettings, OwnLabels, RoomSettings, ScanOptions, Seed
+from superseg.pipeline.plugins import FILES, load_plugins
+from superseg.pipeline.settings import OfficeSettings, RoomSettings, Seed
 
 HERE = Path(__file__).parent
 Model = TypeVar("Model", bound=BaseModel)
 Family = Literal["spformer", "queryformer"]  # The second includes Mask3D, its baseline.
-DatasetName = Literal["scannet", "scannet200", "s3dis", "own"]
+TARGET_NAME = r"^[A-Za-z][A-Za-z0-9_]*$"
 
 
 class Section(Settings):
@@ -76,11 +81,13 @@ class S3dis(Licensed):
     rooms: SceneList = None  # only these
 
 
-class Own(Section, OwnLabels, ScanOptions):
+class Scans(Section):
+    """A folder of labelled scans: the user's own, or a plug-in's dataset."""
+
     folder: Path
-    name: str = "the user's own scans"
-    train: Path | list[str]
-    val: Path | list[str]
+    name: str | None = None  # for the tables
+    train: SceneList = None  # by default the dataset's own split
+    val: SceneList = None
     rooms: list[list[str]] = []  # noqa: RUF012  # each lists the scans of one room
 
     @field_validator("train", "val", "rooms", mode="before")
@@ -90,17 +97,11 @@ class Own(Section, OwnLabels, ScanOptions):
             return [str(name) if isinstance(name, int | float) else cls._numbers_are_names(name) for name in names]
         return names
 
-    @field_validator("units", "up", mode="before")
-    @classmethod
-    def _any_case(cls, value: object) -> object:
-        return value.lower() if isinstance(value, str) else value
 
-    @field_validator("classes")
-    @classmethod
-    def _distinct(cls, classes: dict[int, str]) -> dict[int, str]:
-        if len(set(classes.values())) < len(classes):
-            raise ValueError("two classes have one name")
-        return dict(sorted(classes.items()))
+class Own(Scans, OwnScans):
+    name: str = "the user's own scans"
+    train: Path | list[str]
+    val: Path | list[str]
 
 
 class Data(Section):
@@ -128,7 +129,19 @@ class Tracking(Section):
     experiment: Annotated[str, Field(min_length=1)] = "superseg"
 
 
-class Config(Section):
+class Method(Section):
+    """A model that is a target of its own, and that a table's rows can name."""
+
+    family: Family = "spformer"  # whose recipe it starts from
+    set: dict[str, Any] = {}  # noqa: RUF012  # its changes to that recipe
+    dataset: str | None = None  # what its target trains on; by default `own` if that is set, or else ScanNet
+
+
+class Plugins(Section):
+    plugins: list[Path] = []  # noqa: RUF012
+
+
+class Config(Plugins):
     preset: Literal["demo", "screen", "paper"] = "demo"
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)] = [1999]  # noqa: RUF012
     data: Data = Data()
@@ -139,6 +152,7 @@ class Config(Section):
     code_change: Annotated[str, Field(pattern=r"^(keep(-[0-9a-f]{6})?|retrain)$")] | None = None
     retrain: list[str] = []  # noqa: RUF012
     overrides: dict[str, Any] = {}  # noqa: RUF012
+    methods: dict[Annotated[str, Field(pattern=TARGET_NAME)], Method] = {}  # noqa: RUF012
     tables: list[Path] = []  # noqa: RUF012
 
     @field_validator("preset", mode="before")
@@ -159,24 +173,38 @@ class Preset(Settings):
     preflight_first: bool = False
     guards_trainings: bool = False  # whether a code change asks before it repeats finished trainings
     cpu_threads: PositiveInt | None = None  # for each training; by default all, one training at a time
-    cache_levels: bool = False  # whether a frozen Res16UNet's levels are small enough to store
+    cache_levels: bool = False  # whether a frozen backbone's coarser levels are small enough to store
     query_scale: dict[Family, PositiveFloat] = {}  # noqa: RUF012
     overrides: dict[str, Any] = {}  # noqa: RUF012
 
 
-def validated(model: type[Model], values: Any, source: object) -> Model:
-    """Raises an error that names `source` and each key at fault."""
+def read_config(values: dict[str, Any]) -> Config:
+    """Loads its plug-ins first, since each of their datasets has a section under `data`."""
+    load_plugins(validated(Plugins, {"plugins": values.get("plugins")}, "config").plugins)
+    sections: dict[str, Any] = {}
+    for kind in (kind for role, kind in FILES if role == "dataset"):
+        if kind in Data.model_fields:
+            raise InputError(f"{FILES['dataset', kind]}: data.{kind} is taken, so a dataset cannot have that name")
+        section = create_model(kind, __base__=(Scans, settings_class(DATASETS, kind)), kind=(str, kind))
+        sections[kind] = section | None, None
+    data = create_model("Data", __base__=Data, **sections)
+    return validated(create_model("Config", __base__=Config, data=(data, data())), values, "config")
+
+
+def validated(model: type[Model], values: Any, source: object, known: Iterable[str] = ()) -> Model:
+    """Raises an error that names `source` and each key at fault. A typo is compared with the `known` keys."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
         problems = []
         for problem in error.errors():
             # Pydantic adds the kinds of a union to the path, in words of its own.
-            key, message = ".".join(str(part) for part in problem["loc"] if "[" not in str(part)), problem["msg"]
+            key = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
+            message = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
-                close = get_close_matches(key, _keys(model), 1)
+                close = get_close_matches(key, [*known] or _keys(model), 1)
                 message = "no such setting" + "".join(f"; did you mean {name}?" for name in close)
-            problems.append(f"{source}: {key}: {message}")
+            problems.append(f"{source}: {key}: {message}" if key else f"{source}: {message}")
         raise InputError("\n".join(problems)) from None
 
 

@@ -1,3 +1,34 @@
-# Snakemake's linter wants each rule to name an environment. Jobs run with the Python that runs Snakemake.
-channels: [conda-forge]
-dependencies: [python>=3.11]
+# The libraries of the jobs, for `snakemake --sdm conda`. The versions are those of `make install`.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - charset-normalizer==3.5.3
+      - click==8.5.1
+      - filelock==4.7.0
+      - jinja2==3.1.6
+      - laspy[lazrs]==2.7.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - orjson==3.13.0
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - platformdirs==4.16.0
+      - plyfile==1.1.5
+      - pyarrow==26.0.1
+      - pydantic==2.14.4
+      - pye57==0.4.19
+      - pypcd4==1.5.1
+      - pyproj==3.7.2
+      - pyyaml==6.0.5
+      - requests==2.34.2
+      - safetensors==0.8.0
+      - scipy==1.17.1
+      - spconv-triton==1.0.0
+      - tabulate==0.10.0
+      - tenacity==9.2.1
+      - torch==2.13.0
+      - tqdm==4.70.2
+      - urllib3==2.8.1

@@ -6,6 +6,6 @@ data:
   score_training_scenes: true
 overrides:
   queryformer:
-    input.coordinates: false
+    input.features: [colour]
     augmentation.shift: true
     training: {start: scratch, frozen_views: 0, epochs: 20, learning_rate: 1.0e-4, clip_norm: null}

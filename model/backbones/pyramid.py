@@ -1,4 +1,4 @@
-"""Lays a backbone's levels out scene by scene, for a decoder that reads several."""
+"""Pads a backbone's levels scene by scene, for a decoder that reads several."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..batch import Layout, Level, LevelLayout, Pyramid, Voxels
+from ..batch import Level, LevelIndex, Pyramid, PyramidIndex, Voxels
 from ..layers.pooling import group_mean, mapped_mean, pool_tokens
 from ..sparse import Grid
 
@@ -14,35 +14,40 @@ HALVABLE = ~0x1_0001_0001  # A key without the lowest bit of x, y and z.
 SCENE_SHIFT = 48
 
 
-def lay_out(voxels: Voxels, levels: int) -> Layout:
+def index_pyramid(voxels: Voxels, levels: int) -> PyramidIndex:
     """Where the voxels of each coarser level go. This needs no network, so the loader does it, on the host."""
-    keys, xyz, coarser = _keys(voxels.coords).numpy(), voxels.xyz, []
+    keys, xyz = _keys(voxels.coords).numpy(), voxels.xyz
     slots, valid = _slots(keys)
     voxel_token = _padded(voxels.voxel_token % voxels.valid.shape[1], slots, valid)
     finest = _padded(xyz, slots, valid), voxel_token, valid
+    coarser = []
     for _ in range(levels):
         scene = keys >> SCENE_SHIFT << SCENE_SHIFT
         keys, inverse = np.unique(scene | ((keys - scene) & HALVABLE) >> 1, return_inverse=True)
-        parent, (slots, valid) = torch.from_numpy(inverse), _slots(keys)
+        parent = torch.from_numpy(inverse)
+        slots, valid = _slots(keys)
         xyz = group_mean(xyz, parent, len(keys))
-        coarser.append(LevelLayout(torch.from_numpy(keys), slots, slots[parent], _padded(xyz, slots, valid), valid))
-    return Layout(*finest, tuple(reversed(coarser)))
+        coarser.append(LevelIndex(torch.from_numpy(keys), slots, slots[parent], _padded(xyz, slots, valid), valid))
+    return PyramidIndex(*finest, tuple(reversed(coarser)))
 
 
 def build_pyramid(levels: list[tuple[Tensor, Grid]], voxels: Voxels) -> Pyramid:
     """From features and their grids, coarsest first, each at half the next one's resolution."""
-    layout = voxels.layout
-    assert layout, "the voxels need the backbone's `prepare`"
+    index = voxels.index
+    assert index, "the voxels need the backbone's `prepare`"
     tokens = pool_tokens(levels[-1][0], voxels)
     # Mask logits are linear in token features, so pooling those once stands for pooling every layer's logits.
-    carried, source, padded = tokens.features.detach().flatten(0, 1), voxels.voxel_token, []
-    for (features, grid), level in zip(levels[-2::-1], reversed(layout.levels), strict=True):
+    carried = tokens.features.detach().flatten(0, 1)
+    source = voxels.voxel_token
+    padded = []
+    for (features, grid), level in zip(levels[-2::-1], reversed(index.levels), strict=True):
         with torch.no_grad():
             carried = mapped_mean(partial(carried.index_select, 0), source, level.parents, level.valid.numel())
         slots = level.slots[torch.searchsorted(level.keys, _keys(grid.coords))]  # A backend has its own order.
-        features, source = _padded(features, slots, level.valid), level.slots
+        features = _padded(features, slots, level.valid)
+        source = level.slots
         padded.append(Level(features, carried.unflatten(0, level.valid.shape), level.xyz, level.valid))
-    finest = layout.xyz, layout.voxel_token, layout.valid
+    finest = index.xyz, index.voxel_token, index.valid
     return Pyramid(tokens.features, tokens.valid, *finest, tuple(reversed(padded)), voxels.anchors)
 
 

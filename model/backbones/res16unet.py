@@ -1,19 +1,35 @@
 """Mask3D's backbone: Res16UNet (Choy et al., 2019), 34C by default."""
 
-from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import torch.nn.functional as F
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from ..batch import Pyramid, Voxels
 from ..layers.memory import in_slabs
-from ..settings import Res16UNetSettings
-from ..sparse import BatchNorm, Conv, Down, Grid, Up, make_grid
-from . import Backbone
-from .pyramid import build_pyramid, lay_out
+from ..settings import PerLevel
+from ..sparse import BatchNorm, Conv, Down, Grid, Up
+from . import Backbone, BackboneSettings
 
 SlowNorm = partial(BatchNorm, momentum=0.02)  # everywhere but on a block's main path
+
+
+class Res16UNetSettings(BackboneSettings):
+    kind: str = "res16unet"
+    stem_size: Literal[1, 3, 5, 7] = 5  # of the first convolution's kernel
+    stem_width: PositiveInt = 32  # of the first convolution's output
+    down_widths: PerLevel = (32, 64, 128, 256)  # at strides 2, 4, 8 and 16
+    down_blocks: PerLevel = (2, 3, 4, 6)  # residual blocks at those strides
+    up_widths: PerLevel = (256, 128, 96, 96)  # at strides 8, 4, 2 and 1
+    up_blocks: PerLevel = (2, 2, 2, 2)  # residual blocks at those strides
+
+    @property
+    def level_widths(self) -> tuple[int, ...]:
+        return self.down_widths[-1], *self.up_widths[:-1]
+
+    def build(self, inputs: int) -> "Res16UNet":
+        return Res16UNet(self, inputs)
 
 
 class Block(nn.Module):
@@ -44,7 +60,8 @@ class Blocks(nn.ModuleList):
 class DownStage(nn.Module):
     def __init__(self, inputs: int, width: int, blocks: int) -> None:
         super().__init__()
-        self.conv, self.norm, self.blocks = Down(inputs, inputs), SlowNorm(inputs), Blocks(inputs, width, blocks)
+        self.conv, self.norm = Down(inputs, inputs), SlowNorm(inputs)
+        self.blocks = Blocks(inputs, width, blocks)
 
     def forward(self, features: Tensor, grid: Grid) -> tuple[Tensor, Grid]:
         features, coarse = self.conv(features, grid)
@@ -54,22 +71,28 @@ class DownStage(nn.Module):
 class UpStage(nn.Module):
     def __init__(self, inputs: int, skipped: int, width: int, blocks: int) -> None:
         super().__init__()
-        self.conv, self.norm, self.blocks = Up(inputs, width), SlowNorm(width), Blocks(width + skipped, width, blocks)
+        self.conv, self.norm = Up(inputs, width), SlowNorm(width)
+        self.blocks = Blocks(width + skipped, width, blocks)
 
     def forward(self, features: Tensor, coarse: Grid, skip: Tensor, grid: Grid) -> tuple[Tensor, Grid]:
-        return in_slabs(self.blocks, 2 * len(self.blocks), self.norm(self.conv(features, coarse)), skip, grid), grid
+        upsampled = self.norm(self.conv(features, coarse))
+        reach = 2 * len(self.blocks)  # a voxel for each convolution
+        return in_slabs(self.blocks, reach, upsampled, skip, grid), grid
 
 
 class Res16UNet(Backbone):
     def __init__(self, settings: Res16UNetSettings, inputs: int) -> None:
         super().__init__()
-        down, up = (settings.stem_width, *settings.down_widths), (settings.down_widths[-1], *settings.up_widths)
-        self.level_widths, self.width = up[:-1], up[-1]
-        self.stem, self.stem_norm = Conv(inputs, down[0], settings.stem_size), SlowNorm(down[0])
+        self.width = settings.up_widths[-1]
+        self.level_widths = settings.level_widths
+        down = (settings.stem_width, *settings.down_widths)
+        up = (*self.level_widths, self.width)
+        self.stem = Conv(inputs, down[0], settings.stem_size)
+        self.stem_norm = SlowNorm(down[0])
         self.down = nn.ModuleList(map(DownStage, down, down[1:], settings.down_blocks))
         self.up = nn.ModuleList(map(UpStage, up, down[-2::-1], up[1:], settings.up_blocks))
 
-    def levels(self, features: Tensor, grid: Grid) -> list[tuple[Tensor, Grid]]:
+    def pyramid(self, features: Tensor, grid: Grid) -> list[tuple[Tensor, Grid]]:
         """Features at strides 16, 8, 4, 2 and 1."""
         skips = [(self.stem_norm(self.stem(features, grid)), grid)]
         for stage in self.down:
@@ -81,10 +104,4 @@ class Res16UNet(Backbone):
 
     def forward(self, features: Tensor, grid: Grid) -> Tensor:
         """[V, inputs] to [V, width]."""
-        return self.levels(features, grid)[-1][0]
-
-    def prepare(self, voxels: Voxels) -> Voxels:
-        return replace(voxels, layout=lay_out(voxels, len(self.down)))
-
-    def encode(self, voxels: Voxels) -> Pyramid:
-        return build_pyramid(self.levels(voxels.features, make_grid(voxels.coords, voxels.extent)), voxels)
+        return self.pyramid(features, grid)[-1][0]

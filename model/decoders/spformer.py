@@ -1,7 +1,10 @@
 """SPFormer's query decoder (Sun et al., 2023, section 3.2)."""
 
+from typing import Literal
+
 import torch
 import torch.nn.functional as F
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from ..backbones import Backbone
@@ -10,8 +13,27 @@ from ..layers.linear import Linear
 from ..layers.memory import recompute_if_large
 from ..layers.transformer import Attention, foreground, mlp
 from ..precision import autocast_once
-from ..settings import SPFormerSettings
-from . import Decoder
+from . import Decoder, DecoderSettings
+
+
+class SPFormerSettings(DecoderSettings):
+    kind: str = "spformer"
+    queries: PositiveInt = 400
+    width: PositiveInt = 256
+    layers: PositiveInt = 6  # of cross-attention, self-attention and feed-forward
+    matching: Literal["mask", "box"] = "mask"  # what queries are matched to objects by
+    score_branch: bool = True  # Each query predicts its mask's IoU.
+    attention_mask: bool = True  # A query reads only the tokens of its mask so far.
+    position_encoding: bool = False  # a learned one, for each query
+    cross_attention_first: bool = True  # before self-attention
+    # Below, the default follows the released code and the other value follows the paper.
+    cross_attention_norm: bool = False  # LayerNorm after cross-attention
+    projection_norm: bool = True  # LayerNorm and ReLU after the tokens' projection
+    mask_query_norm: bool = True  # LayerNorm on the queries that make masks
+    score_sigmoid: bool = False  # on the predicted IoU
+
+    def build(self, backbone: Backbone, classes: int) -> "SPFormerDecoder":
+        return SPFormerDecoder(self, backbone.width, classes)
 
 
 class Layer(nn.Module):
@@ -92,7 +114,3 @@ class SPFormerDecoder(Decoder):
         mask_queries = normed if self.settings.mask_query_norm else states
         class_logits = self.class_head(normed).float()
         return Proposals(class_logits, mask_queries.float(), mask_features.float(), valid, scores, boxes)
-
-
-def build(settings: SPFormerSettings, backbone: Backbone, classes: int) -> SPFormerDecoder:
-    return SPFormerDecoder(settings, backbone.width, classes)

@@ -1,43 +1,88 @@
 """The set-prediction loss of all three methods, for all outputs and scenes at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Annotated, Literal, Self
 
 import torch
 import torch.nn.functional as F
+from pydantic import Field, NonNegativeFloat, PositiveFloat, SerializeAsAny, model_validator
 from torch import Tensor
 
-from ..batch import Proposals, Targets
+from ..batch import Pairs, Proposals, Targets
+from ..kinds import LOSSES, Kind, chosen_from
 from ..layers.memory import in_chunks
-from ..settings import LossSettings
-from .denoising import contrastive_losses, denoising_pairs
 from .distances import box_distances, mask_distances, mask_iou, own_pair, weighted_sum
-from .matching import Pairs, many_to_one, matching_costs, one_to_one
+from .matching import matching_costs, one_to_one
+
+
+class LossSettings(Kind):
+    """A term is weighted by the setting of its name, in the matching cost and in the loss alike."""
+
+    kind: str = "set"
+    classification: NonNegativeFloat = 0.5  # the weight of the classes' cross-entropy
+    bce: NonNegativeFloat = 1.0  # the weight of the masks' binary cross-entropy
+    dice: NonNegativeFloat = 1.0  # the weight of the masks' dice loss
+    focal: NonNegativeFloat = 0.0  # the weight of the masks' focal loss
+    score: NonNegativeFloat = 0.5  # the weight of the predicted IoU's error
+    box_l1: NonNegativeFloat = 1.0  # the weight of the boxes' L1 distance, if boxes are proposed
+    box_giou: NonNegativeFloat = 1.0  # the weight of the boxes' generalised IoU
+    offset: NonNegativeFloat = 3.0  # the weight of the centres' L1 distance, if centres are proposed
+    contrastive: NonNegativeFloat = 2.0  # the weight of QueryFormer's contrastive loss
+    temperature: PositiveFloat = 0.5  # of the contrastive loss: QueryFormer's ε
+    match_radius: NonNegativeFloat = 0.6  # metres from a seed to a centre: QueryFormer's τ
+    sum_over_batch: bool = False  # Mask3D adds up its scenes' mask terms, and SPFormer averages them.
+    score_min_iou: Annotated[float, Field(ge=0, le=1)] | None = 0.5  # Only better masks learn their IoU.
+    focal_alpha: Annotated[float, Field(ge=0, le=1)] = 0.25  # the focal loss's weight inside a mask
+    focal_gamma: Annotated[float, Field(ge=1)] = 2.0  # the focal loss's exponent
+    iterative_prediction: bool = True  # Every layer's output is supervised, and not only the last.
+    # For the next four, SPFormer's paper has 1, 2, false and "absolute".
+    no_object: Annotated[float, Field(gt=0)] = 0.1  # the weight of unmatched queries in the cross-entropy
+    dice_numerator_offset: NonNegativeFloat = 1.0  # added to twice the overlap
+    sum_last_dice: bool = True  # The last output's dice is not divided by the batch size.
+    score_error: Literal["squared", "absolute", "bce"] = "squared"  # of the predicted IoU
+
+    def match(self, proposals: Proposals, targets: Targets) -> Pairs:
+        return one_to_one(matching_costs(proposals, targets, self), targets.counts)
+
+    def terms(
+        self, proposals: Proposals, targets: Targets, pairs: Pairs, whole: Sequence[Targets]
+    ) -> dict[str, Tensor]:
+        """Unweighted, and each [L]."""
+        return loss_terms(proposals, targets, pairs, self, self.no_object, whole)
+
+    @model_validator(mode="after")
+    def _masks_are_supervised(self) -> Self:
+        if not (self.bce or self.dice or self.focal):
+            raise ValueError("at least one of bce, dice and focal must be above 0")
+        return self
+
+
+AnyLoss = Annotated[SerializeAsAny[LossSettings], chosen_from(LOSSES)]
 
 
 def set_loss(
-    proposals: Proposals, targets: Targets, settings: LossSettings, whole: Sequence[Targets] = ()
+    proposals: Proposals,
+    targets: Targets,
+    settings: LossSettings,
+    whole: Sequence[Targets] = (),
+    decoder_losses: Callable[..., dict[str, Tensor]] | None = None,
 ) -> dict[str, Tensor]:
-    """The scalar `loss`, and its unweighted [L] terms: SPFormer's Eq. 6, QueryFormer's Eq. 13 and 14.
+    """The scalar `loss` and its unweighted terms: SPFormer's Eq. 6. A term with no setting of its name has weight 1.
 
     If the batch is one part of a `whole`, the parts' losses add up to the whole's.
     """
     if not settings.iterative_prediction:
         proposals = proposals.part(outputs=slice(-1, None))
-    pairs = one_to_one(matching_costs(proposals, targets, settings), targets.counts)
-    terms, extras = loss_terms(proposals, targets, pairs, settings, settings.no_object, whole), {}
-    for stage, seeds in enumerate(proposals.seeds, 1):
-        assigned = many_to_one(matching_costs(seeds, targets, settings), seeds, targets, settings.match_radius)
-        seed_terms = loss_terms(seeds, targets, assigned, settings, settings.no_object, whole)
-        extras[f"seeds_{stage}"] = weighted_sum(seed_terms, settings).sum()
-    if noisy := proposals.denoising:
-        assert proposals.embeddings is not None and noisy.embeddings is not None
-        instances = targets.classes.shape[1]
-        contrast = contrastive_losses(proposals.embeddings, noisy.embeddings, pairs, instances, settings.temperature)
-        terms["contrastive"] = over_scenes(contrast, pairs.valid, settings, whole)
-        # Its only unassigned queries are padding, so "no object" has no weight.
-        noisy_terms = loss_terms(noisy, targets, denoising_pairs(noisy, targets), settings, 0, whole)
-        extras["denoising"] = weighted_sum(noisy_terms, settings).sum()
-    return {"loss": sum(extras.values(), weighted_sum(terms, settings).sum()), **terms, **extras}
+    pairs = settings.match(proposals, targets)
+    terms = settings.terms(proposals, targets, pairs, whole)
+    if decoder_losses:
+        terms |= decoder_losses(proposals, targets, pairs, settings, whole)
+    weighted = {name: term for name, term in terms.items() if name in type(settings).model_fields}
+    loss = weighted_sum(weighted, settings).sum()
+    for name, term in terms.items():
+        if name not in weighted:
+            loss = loss + (term.sum() if term.ndim else term)
+    return {"loss": loss, **terms}
 
 
 def loss_terms(
@@ -53,17 +98,15 @@ def loss_terms(
     if proposals.boxes is not None:
         per_pair |= box_distances(pick(proposals.boxes, pairs.query), pick(targets.boxes, pairs.instance))
     if proposals.centres is not None:  # QueryFormer's Eq. 12
-        per_pair["offset"] = (
-            (pick(proposals.centres, pairs.query) - pick(targets.centres, pairs.instance)).abs().sum(-1)
-        )
+        offsets = pick(proposals.centres, pairs.query) - pick(targets.centres, pairs.instance)
+        per_pair["offset"] = offsets.abs().sum(-1)
     terms = dict(zip(per_pair, over_scenes(torch.stack(list(per_pair.values())), pairs.valid, settings, whole)))
     if settings.dice and settings.sum_last_dice and not settings.sum_over_batch:
         terms["dice"] = torch.cat([terms["dice"][:-1], terms["dice"][-1:] * _scenes(whole or [targets])])
     if proposals.scores is not None:
         counted = pairs.valid if settings.score_min_iou is None else pairs.valid & (iou > settings.score_min_iou)
-        terms["score"] = over_scenes(
-            score_errors(proposals.scores.gather(2, pairs.query), iou, settings), counted, settings, whole
-        )
+        errors = score_errors(proposals.scores.gather(2, pairs.query), iou, settings)
+        terms["score"] = over_scenes(errors, counted, settings, whole)
     terms["classification"] = class_loss(proposals.class_logits, targets, pairs, no_object)
     if whole:
         own, *weights = (_class_weight(part, proposals.class_logits.shape[2], no_object) for part in (targets, *whole))

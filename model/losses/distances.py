@@ -1,12 +1,15 @@
 """How far a mask or a box is from its target. Matching and the loss use the same formulas."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..settings import LossSettings
+if TYPE_CHECKING:
+    from .criterion import LossSettings
+
 
 Product = Callable[[Tensor, Tensor], Tensor]
 
@@ -22,7 +25,7 @@ def own_pair(values: Tensor, targets: Tensor) -> Tensor:
 
 
 def mask_distances(
-    logits: Tensor, targets: Tensor, valid: Tensor, product: Product, settings: LossSettings
+    logits: Tensor, targets: Tensor, valid: Tensor, product: Product, settings: "LossSettings"
 ) -> dict[str, Tensor]:
     """The enabled terms, unweighted, shaped as `product` shapes them. Each is linear in the targets."""
     tokens = valid.sum(-1)[:, None, None]
@@ -60,7 +63,7 @@ def box_distances(boxes: Tensor, targets: Tensor) -> dict[str, Tensor]:
     return {"box_l1": l1.sum(-1), "box_giou": 2 - overlap / union - union / hull}
 
 
-def weighted_sum(terms: dict[str, Tensor], settings: LossSettings) -> Tensor:
+def weighted_sum(terms: dict[str, Tensor], settings: "LossSettings") -> Tensor:
     first, *others = terms
     total = getattr(settings, first) * terms[first]
     for name in others:

@@ -1,28 +1,22 @@
 """Assigns queries to ground-truth instances."""
 
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
-from ..batch import Proposals, Targets, upload
+from ..batch import Pairs, Proposals, Targets, upload
 from ..layers.memory import in_chunks
-from ..settings import LossSettings
 from .distances import box_distances, every_pair, mask_distances, weighted_sum
 
-
-@dataclass(frozen=True)
-class Pairs:
-    query: Tensor  # [L, B, P]
-    instance: Tensor  # [L, B, P]
-    valid: Tensor  # [L, B, P] false on padding
+if TYPE_CHECKING:
+    from .criterion import LossSettings
 
 
 @torch.no_grad()
-def matching_costs(proposals: Proposals, targets: Targets, settings: LossSettings) -> Tensor:
+def matching_costs(proposals: Proposals, targets: Targets, settings: "LossSettings") -> Tensor:
     """[L, B, Q, I] (SPFormer's Eq. 3 and 4). Boxes, if proposed, take the place of masks."""
     outputs, scenes, queries, _ = proposals.class_logits.shape
     classes = targets.classes[None, :, None].expand(outputs, scenes, queries, -1)
@@ -52,17 +46,3 @@ def one_to_one(costs: Tensor, counts: tuple[int, ...]) -> Pairs:
         found[:, output, scene, : len(query)] = query, instance, np.ones_like(query)
     query, instance, valid = upload(torch.from_numpy(found), costs.device)
     return Pairs(query, instance, valid.bool())
-
-
-def many_to_one(costs: Tensor, seeds: Proposals, targets: Targets, radius: float) -> Pairs:
-    """QueryFormer's Eq. 5: a seed within `radius` of any centre takes its cheapest instance. P = Q.
-
-    A large object's centre may be far from all its points, so each instance also gets its best seed.
-    """
-    assert seeds.anchors is not None
-    real, count = targets.valid[:, None], costs.shape[2]
-    distance = (seeds.anchors[..., None, :] - targets.centres[:, None]).norm(dim=-1)
-    instance = costs.masked_fill(~real, torch.inf).argmin(-1).where(((distance < radius) & real).any(-1), -1)
-    best = one_to_one(costs, targets.counts)
-    instance = F.pad(instance, (0, 1)).scatter(2, best.query.where(best.valid, count), best.instance)[..., :count]
-    return Pairs(torch.arange(count, device=costs.device).expand_as(instance), instance.clamp(min=0), instance >= 0)

@@ -33,7 +33,7 @@ def unpack(keys: np.ndarray) -> np.ndarray:
 
 def submanifold_rules(keys: np.ndarray, size: int) -> Rules:
     """Rules of a size³ convolution over sorted keys."""
-    return _rules(_neighbours(keys, size))
+    return _rules(neighbour_table(keys, size))
 
 
 def strided_rules(keys: np.ndarray) -> tuple[np.ndarray, Rules, Rules]:
@@ -56,7 +56,7 @@ def _rules(table: np.ndarray) -> Rules:
 
 
 @njit(cache=True, nogil=True)
-def _neighbours(keys: np.ndarray, size: int) -> np.ndarray:
+def neighbour_table(keys: np.ndarray, size: int) -> np.ndarray:
     """[size³, V] rows of each voxel's neighbours. The keys are sorted, so a merge replaces hashing."""
     count, reach, last = len(keys), size // 2, size**3 - 1
     table = np.full((size**3, count), -1, np.int32)

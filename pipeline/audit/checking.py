@@ -13,7 +13,7 @@ from pydantic import validate_call
 from ..errors import InputError
 from ..inference.predictions import read_predictions
 from ..io.files import file_hash
-from ..jobs.code_digest import code_digest
+from ..jobs.code_digest import code_digest, is_known
 from ..jobs.published import OUTDATED
 from ..jobs.store import RECORD, Work, job_of, read_record
 from ..scoring.metrics import summarise
@@ -36,10 +36,10 @@ class Audit:
         self.superseded: list[str] = []  # tables whose intervals are by an earlier method
         self.incomplete: set[str] = set()  # jobs with a file that is absent or at fault
 
-        for path, job in results.origins.items():
+        for path, job in results.made_by.items():
             if not job:
                 self._fault(path, "no job made a file of this name with these contents")
-        self.checked["published files traced to a job"] = sum(map(bool, results.origins.values()))
+        self.checked["published files traced to a job"] = sum(map(bool, results.made_by.values()))
         self.unchecked[f"files in {OUTDATED}/, which no longer follow from the configuration"] = len(results.outdated)
         for job in results.jobs:
             self._check_hashes(job)
@@ -98,6 +98,8 @@ class Audit:
             self.unchecked["overlaps whose predictions or scenes are absent or at fault"] += 1
         elif stage in ("predict", "dbscan") and not self.predict:
             self.unchecked["predictions that were not made again (use --predict)"] += 1
+        elif STAGES[stage].audited and not is_known(record.get("kinds", {})):
+            self.unchecked["predictions that need a plug-in (use --plugin)"] += 1
         elif STAGES[stage].audited and not whole:
             self.unchecked[f"{stage} jobs whose inputs are absent or at fault"] += 1
         elif STAGES[stage].audited:
@@ -107,7 +109,7 @@ class Audit:
         if not differing:
             self.checked[kind] += 1
             return
-        same_code = record["code"] == code_digest(record["stage"], record["settings"])
+        same_code = record["code"] == code_digest(record["stage"], record.get("kinds", {}))
         other_code = "" if same_code else ", and other code made it"
         for name in differing:
             self._fault(self.store / record["id"] / name, f"working it out again gives something else{other_code}")
@@ -116,7 +118,8 @@ class Audit:
         folder = self.store / record["id"]
         scores = summarise([*read_overlaps(folder / "overlaps.parquet").values()], Scoring(**record["settings"]))
         same = _close(orjson.loads((folder / "scores.json").read_bytes()), scores)
-        return ["scores.json"] * (not same) + [RECORD] * (not _close(record["metrics"], record["metrics"] | scores))
+        differing = [] if same else ["scores.json"]
+        return differing + _record_if_changed(record, record["metrics"] | scores)
 
     def _differing(self, record: Record) -> list[str]:
         """The names of the files that come out differently."""
@@ -132,7 +135,7 @@ class Audit:
         settings = record["settings"] | ({"drawn": False} if record["stage"] == "report" else {})
         metrics = run(Work(job_of(record), self.store, elsewhere=scratch), **settings)
         differing = [name for name in record["outputs"] if not _same_file(folder / name, scratch / name)]
-        return differing or [RECORD] * (not _close(record["metrics"], metrics))
+        return differing or _record_if_changed(record, metrics)
 
     def _fill_again(self, record: Record, folder: Path, scratch: Path) -> list[str]:
         """The stored sheet must follow from the overlaps, and each file's figures from that sheet."""
@@ -145,7 +148,7 @@ class Audit:
             sheet = sheet.model_copy(update={"effects": stored.effects, "verdicts": stored.verdicts})
         table.write_files(sheet, scratch)
         differing += [n for n in record["outputs"] if n != "sheet.json" and not same_figures(folder / n, scratch / n)]
-        return differing or [RECORD] * (not _close(record["metrics"], table.metrics_of(sheet)))
+        return differing or _record_if_changed(record, table.metrics_of(sheet))
 
     def trainings(self) -> list[str]:
         """Which code made them, and what the user chose when it changed."""
@@ -164,6 +167,10 @@ class Audit:
                 for part in record.get("continues", []):
                     lines.append(f"{name} had another accumulation or precision up to step {part['step']}.")
         return lines
+
+
+def _record_if_changed(record: Record, metrics: dict[str, float]) -> list[str]:
+    return [] if _close(record["metrics"], metrics) else [RECORD]
 
 
 def _same_file(stored: Path, again: Path) -> bool:

@@ -23,8 +23,8 @@ def export(results: Results, records: dict[str, Record], target: Path) -> None:
         names = [RECORD, *(record["outputs"] if _is_safe(record) else {CURVE} & record["outputs"].keys())]
         files |= {f"results/store/{job}/{name}": results.store / job / name for name in names}
     published = list(results.stamps)
-    for path, origin in results.origins.items():
-        if origin in records and _is_safe(records[origin]):
+    for path, maker in results.made_by.items():
+        if maker in records and _is_safe(records[maker]):
             published.append(path)
     for path in published:
         files[f"results/{results.folder.resolve().name}/{path.relative_to(results.folder).as_posix()}"] = path

@@ -28,18 +28,18 @@ class Results:
         shown = [name for name in names if not any(part.startswith(".") for part in name.parts)]
         self.outdated = [name for name in shown if name.parts[0] == OUTDATED]
         # Each published file's job, if one made it under that name.
-        self.origins = {folder / name: self._origin(name) for name in shown if name.parts[0] != OUTDATED}
-        if not self.origins:
+        self.made_by = {folder / name: self._origin(name) for name in shown if name.parts[0] != OUTDATED}
+        if not self.made_by:
             raise InputError(f"{folder}: it holds no results")
         for weights in folder.glob("models/*/model.safetensors"):
-            scores = self.origins.get(weights.with_name("scores.json"))
-            if scores and not self.sources and self.origins[weights] not in lineage(self.store, [scores]):
-                self.origins[weights] = None
+            scores = self.made_by.get(weights.with_name("scores.json"))
+            if scores and not self.sources and self.made_by[weights] not in lineage(self.store, [scores]):
+                self.made_by[weights] = None
 
     @property
     def jobs(self) -> list[str]:
         """Those behind the tables and the models; a model's settings file alone does not identify a job."""
-        return [*dict.fromkeys(job for path, job in self.origins.items() if job and path.name != "inference.json")]
+        return [*dict.fromkeys(job for path, job in self.made_by.items() if job and path.name != "inference.json")]
 
     def _origin(self, name: Path) -> str | None:
         """The job that its stamp names. In a copy without stamps, the latest that wrote such a file."""

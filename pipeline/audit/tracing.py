@@ -12,7 +12,7 @@ from .results import Results
 
 def trace(results: Results, table: str) -> dict[str, Any]:
     """Each row's figures and jobs, and the record of every job behind them."""
-    if not (job := results.origins.get(results.folder / "tables" / f"{table}.csv")):
+    if not (job := results.made_by.get(results.folder / "tables" / f"{table}.csv")):
         raise InputError(f"{results.folder}: no job made a tables/{table}.csv")
     sheet = orjson.loads((results.store / job / "sheet.json").read_bytes())
     rows = [

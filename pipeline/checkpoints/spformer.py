@@ -9,12 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from superseg.model.backbones.unet import UNet
-from superseg.model.decoders.spformer import SPFormerDecoder
-from superseg.model.settings import SPFormerSettings, UNetSettings
+from superseg.model.backbones.unet import UNet, UNetSettings
+from superseg.model.decoders.spformer import SPFormerDecoder, SPFormerSettings
 
-from ..datasets.scannet_files import CLASSES
-from ..errors import reading
+from ..datasets.scannet import CLASSES
+from ..errors import reading, some
 from ..io.weights import write_tensors
 from ..settings import InputSettings, MeshSuperpointSettings
 
@@ -146,4 +145,4 @@ def _check(state: dict[str, Tensor], network: nn.Module) -> None:
     }
     for fault, names in faults.items():
         if names:
-            raise ValueError(f"it {fault} {', '.join(names[:5])}" + f" and {len(names) - 5} more" * (len(names) > 5))
+            raise ValueError(f"it {fault} {some(names, 5)}")

@@ -27,8 +27,8 @@ def join_voxels(samples: list[Sample]) -> Voxels:
     point_tokens = [sample.point_token + np.int64(scene * width) for scene, sample in enumerate(samples)]
     return Voxels(
         coords=_joined([np.insert(sample.coords, 0, scene, 1) for scene, sample in enumerate(samples)]),
-        features=_joined([sample.features[:, : sample.channels] for sample in samples]),
-        xyz=_joined([sample.features[:, 3:] for sample in samples]),
+        features=_joined([sample.features for sample in samples]),
+        xyz=_joined([sample.voxel_xyz for sample in samples]),
         voxel_token=_joined([token[sample.voxel_point] for token, sample in zip(point_tokens, samples)]),
         point_voxel=_joined([sample.point_voxel + start for start, sample in zip(starts, samples)]),
         point_token=_joined(point_tokens),
@@ -66,7 +66,7 @@ def voxel_targets(samples: list[Sample], offsets: bool) -> VoxelTargets:
         owner = majority(sample.point_voxel, sample.point_instance, len(sample.coords))
         centres = group_means(sample.xyz, sample.point_instance, len(sample.classes) + 1)[owner]
         classes.append(np.append(sample.classes, -1)[owner])
-        vectors.append(centres - sample.features[:, 3:] if offsets else centres)
+        vectors.append(centres - sample.voxel_xyz if offsets else centres)
     return VoxelTargets(_joined(classes), _joined(vectors))
 
 

@@ -20,11 +20,11 @@ View = dict[str, Tensor]  # one scene's tokens, levels and targets, by dotted na
 
 
 @torch.no_grad()
-def encode_view(backbone: Backbone, sample: Sample, device: torch.device) -> View:
-    voxels = backbone.prepare(join_voxels([sample])).to(device)
+def encode_view(backbone: Backbone, sample: Sample, levels: int, device: torch.device) -> View:
+    voxels = backbone.prepare(join_voxels([sample]), levels).to(device)
     tokens = {name: value for name, value in vars(backbone.encode(voxels).to("cpu")).items() if value is not None}
-    levels = {str(number): vars(level) for number, level in enumerate(tokens.pop("levels", ()))}
-    encoded = {name: tensor[0] for name, tensor in flatten(tokens | {"levels": levels}).items()}
+    coarser = {str(number): vars(level) for number, level in enumerate(tokens.pop("levels", ()))}
+    encoded = {name: tensor[0] for name, tensor in flatten(tokens | {"levels": coarser}).items()}
     return encoded | flatten({"targets": scene_targets(sample)._asdict()})
 
 

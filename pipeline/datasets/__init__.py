@@ -1,1 +1,1 @@
-"""Readers of raw datasets, and the generator of demo rooms."""
+"""The raw datasets, each in a file of its own, and the generator of demo rooms."""

@@ -1,7 +1,6 @@
 """Zip and tar archives of raw datasets, with any folders around the data."""
 
 import hashlib
-import re
 import shutil
 import tarfile
 import zipfile
@@ -12,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, reading, some
-from .spec import Kind, missing_files, raw_files
+from .spec import Dataset
 
-ANNOTATION = re.compile(r"(?:.*/)?(Area_[1-6]/[^./][^/]*/Annotations/[^./][^/]*\.txt)", re.IGNORECASE)
 DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 MAX_MEMBER_BYTES = 3_000_000_000
+MAX_DEPTH = 4  # of a file within its dataset
 HEAD_BYTES = 2**20
 
 
@@ -37,19 +36,15 @@ def member_names(archive: Path) -> list[str]:
         return [name for name, _, _ in _members(archive)]
 
 
-def room_of_member(member: str) -> str | None:
-    match = ANNOTATION.fullmatch(member)
-    return "_".join(match[1].split("/")[:2]) if match else None
-
-
-def unpack(archive: Path, kind: Kind, names: list[str], root: Path) -> None:
+def unpack(archive: Path, dataset: Dataset, names: list[str], root: Path) -> None:
     """Writes only the files that these scenes are made from, under names of our own making."""
-    rooms, written = set(names), set()
-    wanted = set() if kind == "s3dis" else {path.as_posix() for path in raw_files(kind, Path(), names)}
+    is_wanted = dataset.wanted(names)
+    written = set()
 
     def place_of(member: str) -> str | None:
-        tails = ("/".join(member.split("/")[-depth:]) for depth in ((4,) if kind == "s3dis" else (1, 3)))
-        return next((tail for tail in tails if tail in wanted or room_of_member(tail) in rooms), None)
+        parts = member.split("/")
+        tails = ("/".join(parts[-depth:]) for depth in range(1, MAX_DEPTH + 1))
+        return next(filter(is_wanted, tails), None)
 
     with reading(archive, *DAMAGE):
         for member, size, open_member in _members(archive):
@@ -61,7 +56,7 @@ def unpack(archive: Path, kind: Kind, names: list[str], root: Path) -> None:
             (root / place).parent.mkdir(parents=True, exist_ok=True)
             with open_member() as source, (root / place).open("wb") as target:
                 shutil.copyfileobj(source, target)
-    if missing := missing_files(kind, root, names):
+    if missing := dataset.missing(root, names):
         raise InputError(f"{archive} lacks {some(missing)}")
 
 

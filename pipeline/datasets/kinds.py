@@ -1,10 +1,15 @@
-"""Where each dataset's reader is defined. Only the one that a job uses is imported, and counts in its id."""
+"""The kinds of dataset. A plug-in adds to them. Only the one that a job uses is imported, and counts in its id."""
 
-# Functions that take a `Source` and return a `Reader`.
-READERS = {
-    "scannet": "superseg.pipeline.datasets.scannet:reader",
-    "scannet200": "superseg.pipeline.datasets.scannet:reader",
-    "scannet_test": "superseg.pipeline.datasets.scannet:unlabelled_reader",
-    "s3dis": "superseg.pipeline.datasets.s3dis:reader",
-    "own": "superseg.pipeline.datasets.own:reader",
+DATASETS = {
+    "scannet": "superseg.pipeline.datasets.scannet:ScanNet",
+    "scannet200": "superseg.pipeline.datasets.scannet:ScanNet200",
+    "scannet_test": "superseg.pipeline.datasets.scannet:ScanNetTest",
+    "s3dis": "superseg.pipeline.datasets.s3dis:S3dis",
+    "own": "superseg.pipeline.datasets.own:OwnScans",
+}
+# Functions that write generated rooms in a dataset's raw format.
+GENERATORS = {
+    "scannet": "superseg.pipeline.datasets.generated.rooms:write_rooms",
+    "scannet_test": "superseg.pipeline.datasets.generated.rooms:write_unlabelled_rooms",
+    "s3dis": "superseg.pipeline.datasets.generated.offices:write_offices",
 }

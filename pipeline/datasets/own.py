@@ -1,44 +1,68 @@
-"""Reads a user's labelled scans."""
+"""A user's labelled scans."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from pydantic import field_validator
 
 from ..errors import reading
 from ..io.formats.scan_file import field_name
 from ..io.mesh import Fields
 from ..io.scans import Scan, load_scan
-from ..settings import OwnLabels, ScanOptions
-from .reading import RawScan, Reader, Source
-from .spec import own_files
+from ..io.suffixes import SUFFIXES
+from ..settings import ScanOptions
+from .spec import Dataset, RawScan, Report
 
 UNLABELLED = -(2**31)  # No class may have this id.
 
 
-def reader(source: Source) -> Reader:
-    files = own_files(source.root)
+class OwnScans(Dataset, ScanOptions):
+    title = "own scans"
+    label_ids = "the user's"
 
-    def read(name: str) -> RawScan:
-        assert source.labels
-        scan, label, instance = read_labelled(files[name], source.labels, source.options, source.report)
-        return RawScan(scan.mesh, label, instance, scan.row[scan.row >= 0])
+    kind: str = "own"
+    label_property: str = "label"
+    instance_property: str = "instance"
+    no_instance: list[int] | None = None  # besides negative ids; by default 0, unless points of a class have it
 
-    return read
+    def files(self, root: Path, names: list[str]) -> list[Path]:
+        files = own_files(root)
+        return [files.get(name, root / f"{name}.ply") for name in names]
+
+    def read(self, root: Path, names: list[str], report: Report) -> Iterator[RawScan]:
+        for path in self.files(root, names):
+            scan, label, instance = read_labelled(path, self, report)
+            yield RawScan(scan.mesh, label, instance, scan.row[scan.row >= 0])
+
+    @field_validator("units", "up", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
+
+    @field_validator("classes")
+    @classmethod
+    def _distinct(cls, classes: dict[int, str]) -> dict[int, str]:
+        if len(set(classes.values())) < len(classes):
+            raise ValueError("two classes have one name")
+        return dict(sorted(classes.items()))
 
 
-def read_labelled(
-    path: Path,
-    labels: OwnLabels,
-    options: ScanOptions = ScanOptions(),  # noqa: B008
-    report: Callable[[str], object] = print,
-) -> tuple[Scan, np.ndarray, np.ndarray]:
+def own_files(root: Path) -> dict[str, Path]:
+    """Scans by their stem. Where files share one, the PLY has it, and the others go by their whole names."""
+    paths = sorted(path for path in root.glob("[!.]*") if path.suffix.lower() in SUFFIXES)
+    stems = Counter(path.stem for path in paths)
+    return {path.stem if stems[path.stem] == 1 or path.suffix.lower() == ".ply" else path.name: path for path in paths}
+
+
+def read_labelled(path: Path, labels: OwnScans, report: Report = print) -> tuple[Scan, np.ndarray, np.ndarray]:
     """The scan, and for each of its usable points the label and the object's number from 1, or 0.
 
     An object is the points that share a label and an instance id, so ids may start again in each class.
     """
     properties = labels.label_property, labels.instance_property
-    scan = load_scan(path, options, properties, prefix="data.own.")
+    scan = load_scan(path, labels, properties, prefix="data.own.")
     if not (usable := scan.row >= 0).all():
         report(f"{path.name}: {np.sum(~usable):,} points are not finite or lie far from the rest, and are left out")
     if scan.up != "z" or (scan.metres != 1).any():

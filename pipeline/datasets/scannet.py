@@ -1,28 +1,91 @@
-"""Reads raw ScanNet v2."""
+"""ScanNet v2 and ScanNet200, which has the same files."""
 
 import csv
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import orjson
 
 from ..errors import reading
 from ..io.mesh import Mesh, read_mesh
-from .reading import RawScan, Reader, Source
-from .scannet_files import LABEL_MAP, scan_files, unlabelled_mesh
+from .spec import Dataset, RawScan, Report, official_names
 
+LABEL_MAP = "scannetv2-labels.combined.tsv"
+
+# NYU40 ids of the benchmark's classes.
+CLASSES = {
+    3: "cabinet", 4: "bed", 5: "chair", 6: "sofa", 7: "table", 8: "door", 9: "window", 10: "bookshelf",
+    11: "picture", 12: "counter", 14: "desk", 16: "curtain", 24: "refrigerator", 28: "shower curtain",
+    33: "toilet", 34: "sink", 36: "bathtub", 39: "otherfurniture",
+}  # fmt: skip
+# ScanNet200's 198 scored classes: an id, a name, and whether it is a head, a common or a tail class.
+ROWS_200 = [line.split("\t") for line in Path(__file__).with_name("scannet200.tsv").read_text("utf-8").splitlines()]
 MAX_IDS = {"nyu40id": 40, "id": 9999}
 
 
-def reader(source: Source) -> Reader:
-    label_map = read_label_map(source.root / LABEL_MAP, "id" if source.kind == "scannet200" else "nyu40id")
-    return lambda name: RawScan(*read_scan(source.root, name, label_map, source.report))
+class ScanNet(Dataset):
+    title = "ScanNetV2"
+    geometry = "mesh"
+    label_ids: ClassVar[str | None] = "NYU40"
+    column: ClassVar[str] = "nyu40id"  # of the label map
+
+    kind: str = "scannet"
+    classes: dict[int, str] = CLASSES
+
+    def splits(self, root: Path) -> dict[str, list[str]]:
+        return {split: official_names(f"scannetv2_{split}") for split in ("train", "val", "test")}
+
+    def files(self, root: Path, names: list[str]) -> list[Path]:
+        return [root / LABEL_MAP, *(path for name in names for path in scan_files(root, name))]
+
+    def read(self, root: Path, names: list[str], report: Report) -> Iterator[RawScan]:
+        label_map = read_label_map(root / LABEL_MAP, self.column)
+        for name in names:
+            yield RawScan(*read_scan(root, name, label_map, report))
 
 
-def unlabelled_reader(source: Source) -> Reader:
-    return lambda name: RawScan(read_mesh(unlabelled_mesh(source.root, name)))
+class ScanNet200(ScanNet):
+    title = "ScanNet200"
+    label_ids = "ScanNet200"
+    column = "id"
+
+    kind: str = "scannet200"
+    classes: dict[int, str] = {int(number): name for number, name, _ in ROWS_200}  # noqa: RUF012
+
+    def groups(self) -> dict[str, list[int]]:
+        return {group: [int(row[0]) for row in ROWS_200 if row[2] == group] for group in ("head", "common", "tail")}
+
+
+class ScanNetTest(ScanNet):
+    """The benchmark's hidden test set, which has no labels."""
+
+    label_ids = None
+
+    kind: str = "scannet_test"
+
+    def files(self, root: Path, names: list[str]) -> list[Path]:
+        return [unlabelled_mesh(root, name) for name in names]
+
+    def read(self, root: Path, names: list[str], report: Report) -> Iterator[RawScan]:
+        for path in self.files(root, names):
+            yield RawScan(read_mesh(path))
+
+
+def unlabelled_mesh(root: Path, name: str) -> Path:
+    return root / "scans_test" / name / f"{name}_vh_clean_2.ply"
+
+
+def scan_files(root: Path, name: str) -> tuple[Path, Path, Path]:
+    """The mesh, its annotated segments, and their grouping into objects."""
+    folder = root / "scans" / name
+    return (
+        folder / f"{name}_vh_clean_2.ply",
+        folder / f"{name}_vh_clean_2.0.010000.segs.json",
+        folder / f"{name}.aggregation.json",
+    )
 
 
 def read_label_map(path: Path, column: str = "nyu40id") -> dict[str, int]:
@@ -49,7 +112,7 @@ def read_label_map(path: Path, column: str = "nyu40id") -> dict[str, int]:
 
 
 def read_scan(
-    root: Path, name: str, label_map: dict[str, int], report: Callable[[str], object] = print
+    root: Path, name: str, label_map: dict[str, int], report: Report = print
 ) -> tuple[Mesh, np.ndarray, np.ndarray]:
     """The mesh, with each vertex's label and instance number, both 0 where unannotated. Repairs go to `report`."""
     mesh_path, segments_path, objects_path = scan_files(root, name)

@@ -32,19 +32,19 @@ class Dbscan:
 def split_masks(
     masks: np.ndarray, xyz: np.ndarray, point_voxel: np.ndarray, point_token: np.ndarray, eps: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Splits [Q, S] masks into pieces: each one's source mask [P], and its tokens [P, S].
+    """Splits [Q, S] masks into parts: each one's source mask [P], and its tokens [P, S].
 
-    A mask is clustered as one point for each voxel and token. A token goes to the piece with over half of these.
+    A mask is clustered as one point for each voxel and token. A token goes to the part with over half of these.
     """
     tokens = masks.shape[1]
     _, first = np.unique(point_voxel * tokens + point_token, return_index=True)
     cluster, token = Dbscan(xyz[first], eps), point_token[first].astype(np.int64)
-    sources, pieces = [], [np.empty((0, tokens), bool)]
+    sources, parts = [], [np.empty((0, tokens), bool)]
     for source in np.flatnonzero(masks.any(1)):
-        piece = majority(token, cluster(masks[source][token]), tokens)
-        pieces.append(piece == np.unique(piece[piece >= 0])[:, None])
-        sources += [source] * len(pieces[-1])
-    return np.array(sources, np.int64), np.concatenate(pieces)
+        part = majority(token, cluster(masks[source][token]), tokens)
+        parts.append(part == np.unique(part[part >= 0])[:, None])
+        sources += [source] * len(parts[-1])
+    return np.array(sources, np.int64), np.concatenate(parts)
 
 
 @njit(cache=True, nogil=True)

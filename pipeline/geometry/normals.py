@@ -24,7 +24,7 @@ def fit_planes(xyz: np.ndarray, neighbours: np.ndarray) -> tuple[np.ndarray, np.
                 for j in range(3):
                     c[i, j] += (xyz[other, i] - mean[i]) * (xyz[other, j] - mean[j])
         centres[point, 0], centres[point, 1], centres[point, 2] = mean[0], mean[1], mean[2]
-        normals[point, 0], normals[point, 1], normals[point, 2] = _least_spread(c)
+        normals[point, 0], normals[point, 1], normals[point, 2] = least_spread(c)
         residuals[point] = 0 if normals[point].any() else 1
         for i in range(3):
             for j in range(3):
@@ -61,12 +61,12 @@ def region_normals(xyz: np.ndarray, region: np.ndarray, centres: np.ndarray) -> 
             for j in range(3):
                 spread[r, i, j] += (xyz[point, i] - centres[r, i]) * (xyz[point, j] - centres[r, j])
     for r in range(len(centres)):
-        normals[r, 0], normals[r, 1], normals[r, 2] = _least_spread(spread[r])
+        normals[r, 0], normals[r, 1], normals[r, 2] = least_spread(spread[r])
     return normals
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _least_spread(c: np.ndarray) -> tuple[float, float, float]:
+def least_spread(c: np.ndarray) -> tuple[float, float, float]:
     """The unit direction in which a [3, 3] covariance is smallest; zero if it is that of a point or a line."""
     # The covariance's adjugate has the normal as its dominant direction; squaring leaves only that.
     xx, yy, zz = (

@@ -13,8 +13,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from superseg.model.backbones.unet import UNet
-from superseg.model.settings import UNetSettings
+from superseg.model.backbones.unet import UNet, UNetSettings
 from superseg.model.sparse import Grid, make_grid, spconv, tiles
 
 from ..errors import InputError

@@ -8,9 +8,11 @@ import numpy as np
 import torch
 from pydantic import ConfigDict
 
+from superseg.model.backbones import AnyBackbone
+from superseg.model.decoders import AnyDecoder
 from superseg.model.postprocess import Candidates, final_candidates
 from superseg.model.segmenter import Segmenter
-from superseg.model.settings import BackboneSettings, DecoderSettings, InferenceSettings, Settings
+from superseg.model.settings import InferenceSettings, Settings
 
 from ..data.collate import join_voxels
 from ..data.transform import Sample, Sampler, input_channels
@@ -27,8 +29,8 @@ class Architecture(Settings):
 
     class_ids: list[int]
     input: InputSettings
-    backbone: BackboneSettings
-    decoder: DecoderSettings
+    backbone: AnyBackbone
+    decoder: AnyDecoder
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,11 @@ class Predictor:
     def load(cls, path: Path, settings: InferenceSettings, device: torch.device) -> Self:
         state, details = read_tensors(path, "model")
         model = Architecture(**details)
-        decoder = model.decoder.model_copy(update={"queries": settings.queries or model.decoder.queries})
+        decoder = model.decoder.tested_with(settings.queries) if settings.queries else model.decoder
         network = Segmenter(model.backbone, decoder, len(model.class_ids), input_channels(model.input))
         network.load_state_dict(state)
-        return cls(
-            network.to(device), Sampler(model.input, model.class_ids, model.decoder.superpoint_pooling), settings
-        )
+        sampler = Sampler(model.input, model.class_ids, decoder.superpoint_pooling)
+        return cls(network.to(device), sampler, settings)
 
     def __call__(self, sample: Sample) -> Prediction:
         return self.with_candidates(sample)[0]

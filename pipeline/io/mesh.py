@@ -152,7 +152,9 @@ def write_mesh(path: Path, mesh: Mesh, comment: str | None = None, **extra: np.n
     faces = np.empty(len(mesh.faces), [("count", "u1"), ("vertex_indices", "<i4", 3)])
     faces["count"], faces["vertex_indices"] = 3, mesh.faces
     lists = faces["vertex_indices"].view([("vertex_indices", "<i4", 3)])[:, 0]
-    elements = [PlyElement.describe(vertices, "vertex"), *[PlyElement.describe(lists, "face")] * bool(len(faces))]
+    elements = [PlyElement.describe(vertices, "vertex")]
+    if len(faces):
+        elements.append(PlyElement.describe(lists, "face"))
     # plyfile would write the faces one by one.
     header = PlyData(elements, byte_order="<", comments=[comment] if comment else []).header
     path.write_bytes(f"{header}\n".encode() + vertices.tobytes() + faces.tobytes())

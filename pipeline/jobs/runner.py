@@ -22,9 +22,10 @@ from pydantic import validate_call
 
 from ..errors import InputError, Paused
 from ..io.files import file_hash, write_json
+from ..plugins import load_plugins
 from ..stages import STAGES
 from . import store
-from .code_digest import code_digest
+from .code_digest import code_digest, is_known
 from .hardware import claim_gpu, cpu_name
 from .store import Job, Work
 
@@ -39,7 +40,9 @@ def run_job(job: Job, root: Path) -> None:
             return
         (work.folder / store.FAILURE).unlink(missing_ok=True)
         try:
-            if code_digest(job.stage, job.settings) not in (job.code, job.notes.get("resumed_by")):
+            load_plugins(job.plugins)
+            planned = job.code, job.notes.get("resumed_by")
+            if not is_known(job.kinds) or code_digest(job.stage, job.kinds) not in planned:
                 raise InputError("The code changed after this run was planned. Run the command again.")
             with FileLock(root / store.QUIET) if STAGES[job.stage].timed else nullcontext():
                 _run_and_record(work)
@@ -53,7 +56,7 @@ def run_job(job: Job, root: Path) -> None:
 
 def _run_and_record(work: Work) -> None:
     started = {"version": store.RECORD_VERSION, "id": work.job.id, **asdict(work.job), "started": time.time()}
-    del started["paths"]  # A record may be published.
+    del started["paths"], started["plugins"]  # A record may be published.
     write_json(work.folder / store.STARTED, started)
     inputs = {name: file_hash(work.store / name / store.RECORD) for ids in work.job.inputs.values() for name in ids}
     stage = import_module(f"superseg.pipeline.stages.{work.job.stage}")
@@ -62,7 +65,7 @@ def _run_and_record(work: Work) -> None:
 
     for leftover in work.folder.glob(".*.partial"):
         leftover.unlink()
-    bookkeeping = {store.STARTED, store.LOCK, store.LOG, store.DONE, store.RESUME}
+    bookkeeping = {store.STARTED, store.LOCK, store.DONE, store.RESUME}
     files = sorted(path for path in work.folder.rglob("*") if path.is_file() and path.name not in bookkeeping)
     record = started | {
         "finished": time.time(),
@@ -81,6 +84,7 @@ def _run_and_record(work: Work) -> None:
         **work.facts,
     }
     write_json(work.folder / store.RECORD, record)
+    (work.folder / store.DONE).touch()
     (work.folder / store.RESUME).unlink(missing_ok=True)
     (work.folder / store.STARTED).unlink()
 
@@ -91,16 +95,17 @@ def peak_memory_gb() -> float:
 
 def main(root: Path, log: str) -> None:
     gc.set_threshold(50_000)  # Collecting more often than this takes a fifth of the time of torch's import.
-    job, *followers = (Job(**fields) for fields in orjson.loads(sys.stdin.buffer.read()))
+    job, *next_jobs = (Job(**fields) for fields in orjson.loads(sys.stdin.buffer.read()))
     try:
         _log_as(job, log)
-        with claim_gpu(root / "locks") if STAGES[job.stage].device else nullcontext():
+        needs_card = STAGES[job.stage].device and not (root / job.id / store.RECORD).exists()
+        with claim_gpu(root / "locks") if needs_card else nullcontext():
             run_job(job, root)
-            with suppress(Exception):  # A follower has a turn of its own, which reports its errors.
-                for follower in followers:
-                    if all((root / name / store.RECORD).exists() for ids in follower.inputs.values() for name in ids):
-                        _log_as(follower, log)
-                        run_job(follower, root)
+            with suppress(Exception):  # Each has a turn of its own, which reports its errors.
+                for other in next_jobs:
+                    if all((root / name / store.RECORD).exists() for ids in other.inputs.values() for name in ids):
+                        _log_as(other, log)
+                        run_job(other, root)
     except Exception as error:
         logging.error(error, exc_info=not isinstance(error, InputError | OSError))
         sys.exit(1)

@@ -19,7 +19,7 @@ from ..io.files import value_hash
 RECORD_VERSION = 1
 RECORD, STARTED, CURVE, FAILURE, LOCK = "record.json", "started.json", "curve.jsonl", "failure.txt", ".lock"
 RESUME, ARCHIVE = "resume.pt", "archive"
-DONE, LOG = "done", "log.txt"  # All that Snakemake knows of, and so all that it can delete.
+DONE = "done"  # It outlasts a record that is deleted, which shows that the job is to be done again.
 DOWNLOADS_MEMO = "download-releases.json"
 QUIET = "locks/quiet.lock"  # A timed job holds it, and tracking waits for it.
 
@@ -34,6 +34,8 @@ class Job:
     label: str = ""
     paths: dict[str, str] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
+    kinds: dict[str, str] = field(default_factory=dict)  # by role, such as decoder: those that `code` covers
+    plugins: list[str] = field(default_factory=list)  # the files that define some of those
 
     @cached_property
     def id(self) -> str:

@@ -33,7 +33,7 @@ def effects_plot(sheet: Sheet) -> bytes:
         for metric, panel in zip(metrics, line):
             panel.axvline(0, color="#999", linewidth=0.8)
             panel.set_xlabel(f"Δ {heading(metric)}")
-        line[0].set_title(place(sheet.sources[source]) * (len(sheet.sources) > 1), loc="left", fontsize=9)
+        line[0].set_title(place(sheet.sources[source]) if len(sheet.sources) > 1 else "", loc="left", fontsize=9)
     panels[0, 0].set_yticks(range(len(rows)), [row_name(sheet, row) for row in rows])
     panels[0, 0].set_ylim(len(rows) - 0.5, -0.5)
     return _svg(figure)

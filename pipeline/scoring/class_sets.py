@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import yaml
 
-from ..datasets.scannet_files import scannet200
-from ..datasets.spec import classes_of
+from ..datasets.spec import dataset_of
 from ..errors import InputError, reading, some
 from ..settings import Scoring
 
@@ -28,12 +27,11 @@ class ClassSet(NamedTuple):
 def class_set(name: str) -> ClassSet:
     match name.lower():
         case "scannet" | "nyu40":
-            return ClassSet("NYU40", Scoring(classes=classes_of("scannet")), 40)
+            return ClassSet("NYU40", _scoring("scannet"), 40)
         case "scannet200":
-            classes, groups = scannet200()
-            return ClassSet("ScanNet200", Scoring(classes=classes, groups=groups), 1357)  # the label map's last
+            return ClassSet("ScanNet200", _scoring("scannet200"), 1357)  # the label map's last
         case "s3dis":
-            return ClassSet("S3DIS", Scoring(classes=classes_of("s3dis")), 13)
+            return ClassSet("S3DIS", _scoring("s3dis"), 13)
     if not Path(name).is_file():
         raise InputError(f"--classes {name}: give scannet, scannet200, s3dis, or a YAML file of id: name")
     with reading(name):
@@ -44,3 +42,8 @@ def class_set(name: str) -> ClassSet:
         if len(set(classes.values())) < len(classes):
             raise ValueError("two classes have one name")
     return ClassSet("class", Scoring(classes=classes), None)
+
+
+def _scoring(kind: str) -> Scoring:
+    dataset = dataset_of(kind)
+    return Scoring(classes=dataset.classes, groups=dataset.groups())

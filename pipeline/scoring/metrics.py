@@ -10,7 +10,7 @@ from .boxes import box_average_precision
 from .coverage import query_rates
 from .means import class_mean
 from .overlaps import Overlaps
-from .partitions import piece_scores
+from .partitions import partition_scores
 from .precision import average_precision
 
 
@@ -34,7 +34,7 @@ def measure(
         for name, threshold in {"box_AP50": 0.5, "box_AP25": 0.25}.items():
             found[name] = 100 * class_mean(box_average_precision(scenes, class_ids, weights, threshold))
     if needs("mPrec", "mRec", "mCov", "mWCov") and scoring.min_confidence is not None:
-        found |= {k: 100 * v for k, v in piece_scores(scenes, class_ids, weights, scoring.min_confidence).items()}
+        found |= {k: 100 * v for k, v in partition_scores(scenes, class_ids, weights, scoring.min_confidence).items()}
     return found | query_rates(scenes, weights)
 
 

@@ -21,7 +21,10 @@ class Overlaps(NamedTuple):
     shared: np.ndarray  # [I, G + 1] points in common; the last column is void
     box_iou: np.ndarray | None = None  # [I, G] of the boxes around the masks
     query_truth: np.ndarray | None = None  # [Q] the instance that each initial query stands on, or -1
-    won: np.ndarray | None = None  # [I, G + 1] as `shared`, once each point has gone to its most confident mask
+    painted: np.ndarray | None = None  # [I, G + 1] as `shared`, once each point has gone to its most confident mask
+
+
+COLUMNS = {field: "won" if field == "painted" else field for field in Overlaps._fields}  # their names in the file
 
 
 def measure_overlaps(
@@ -30,9 +33,9 @@ def measure_overlaps(
     """`point_truth` [N] indexes `true_labels`, and is -1 on void."""
     masks, columns = np.ascontiguousarray(prediction.masks), len(true_labels) + 1
     cells = _cells(point_token, point_truth, masks.shape[1], columns)
-    shared, won = _tally(masks, np.argsort(-prediction.confidences, kind="stable"), *cells, columns)
+    shared, painted = _tally(masks, np.argsort(-prediction.confidences, kind="stable"), *cells, columns)
     sizes = np.bincount(cells[1], cells[2], columns)[:-1].astype(np.int64)
-    return Overlaps(prediction.labels, prediction.confidences, true_labels, sizes, shared, won=won)
+    return Overlaps(prediction.labels, prediction.confidences, true_labels, sizes, shared, painted=painted)
 
 
 @njit(cache=True, nogil=True)
@@ -91,17 +94,17 @@ def _box_iou(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def write_overlaps(path: Path, scenes: dict[str, Overlaps]) -> None:
     rows = [[None if array is None else array.ravel() for array in scene] for scene in scenes.values()]
-    write_table(path, pa.table({"scene": list(scenes), **dict(zip(Overlaps._fields, zip(*rows)))}), "overlaps")
+    write_table(path, pa.table({"scene": list(scenes), **dict(zip(COLUMNS.values(), zip(*rows)))}), "overlaps")
 
 
 def read_overlaps(path: Path) -> dict[str, Overlaps]:
     table, _ = read_table(path, "overlaps")
     scenes = {}
-    fields = [field for field in Overlaps._fields if field in table.column_names]
-    for name, *cells in zip(table["scene"], *(table[field] for field in fields)):
+    fields = [field for field, column in COLUMNS.items() if column in table.column_names]
+    for name, *cells in zip(table["scene"], *(table[COLUMNS[field]] for field in fields)):
         arrays: dict[str, Any] = {f: np.asarray(cell.values) for f, cell in zip(fields, cells) if cell.is_valid}
         rows, columns = len(arrays["labels"]), len(arrays["true_labels"])
-        widths = {"shared": columns + 1, "won": columns + 1, "box_iou": columns}
+        widths = {"shared": columns + 1, "painted": columns + 1, "box_iou": columns}
         matrices = {field: arrays[field].reshape(rows, width) for field, width in widths.items() if field in arrays}
         scenes[name.as_py()] = Overlaps(**arrays | matrices)
     return scenes

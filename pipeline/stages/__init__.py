@@ -9,7 +9,6 @@ class Stage:
     device: bool = False  # It computes on a GPU, if there is one.
     trains: bool = False  # It is costly, so it is never repeated without asking.
     timed: bool = False  # It measures time, so nothing runs beside it, and two runs may differ.
-    local: bool = False  # It is not sent to a cluster: it is brief, or needs the network.
     copies: bool = False  # Its files are the dataset's own, whatever code moved them.
     published: bool = False  # Its files may be copied to results/<preset>/.
     audited: bool = False  # The audit runs it again.
@@ -20,14 +19,14 @@ class Stage:
 # In the order of the pipeline. A training is scored before the next one starts, so that `tables_so_far` shows it.
 STAGES = {
     "convert": Stage(priority=19),
-    "download": Stage(priority=18, local=True, copies=True),
+    "download": Stage(priority=18, copies=True),
     "generate": Stage(priority=17),
     "unpack": Stage(priority=16, copies=True),
     "prepare": Stage(priority=15),
     "ceiling": Stage(priority=4),
     "check": Stage(priority=14),
     "trial": Stage(priority=13, device=True),
-    "costs": Stage(priority=12, local=True, published=True, exported=True),
+    "costs": Stage(priority=12, published=True, exported=True),
     "pretrain": Stage(priority=11, device=True, trains=True),
     "encode": Stage(priority=10, device=True),
     "train": Stage(priority=5, device=True, trains=True, published=True),
@@ -37,7 +36,7 @@ STAGES = {
     "submit": Stage(priority=4, published=True),
     "layer_cost": Stage(priority=1, device=True, timed=True),
     "timing": Stage(priority=0, device=True, timed=True),
-    "table": Stage(priority=9, local=True, published=True, audited=True, exported=True, essential=True),
+    "table": Stage(priority=9, published=True, audited=True, exported=True, essential=True),
     "pictures": Stage(priority=3, device=True),
-    "report": Stage(priority=2, local=True, published=True, audited=True),
+    "report": Stage(priority=2, published=True, audited=True),
 }

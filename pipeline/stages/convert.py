@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from superseg.model.settings import UNetSettings
+from superseg.model.backbones.unet import UNetSettings
 
 from ..checkpoints.spformer import import_backbone, import_model
 from ..errors import InputError

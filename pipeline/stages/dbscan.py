@@ -1,4 +1,4 @@
-"""Splits each predicted mask into its connected pieces, and selects instances among those."""
+"""Splits each predicted mask into its connected parts, and selects instances among those."""
 
 import torch
 
@@ -24,8 +24,8 @@ def run(
         zip(split.names, read_candidates(source / "candidates.parquet"), strict=True)
     ):
         sample, masks = draw(split, sampler, scene), (whole.logits > 0).numpy()
-        rows, pieces = split_masks(masks, sample.xyz, sample.point_voxel, sample.point_token, eps)
-        candidates = Candidates(whole.ranking[rows], whole.logits[rows] * torch.from_numpy(pieces))
+        rows, parts = split_masks(masks, sample.xyz, sample.point_voxel, sample.point_token, eps)
+        candidates = Candidates(whole.ranking[rows], whole.logits[rows] * torch.from_numpy(parts))
         prediction = prediction_from(candidates, sample.point_token, class_ids, inference)
         predictions[name] = prediction._replace(query_points=earlier[name].query_points)
         added += len(rows) - int(masks.any(1).sum())

@@ -10,9 +10,8 @@ import orjson
 from tqdm import tqdm
 
 from ..datasets.archives import fingerprints_of, member_names
-from ..datasets.scannet import read_label_map
-from ..datasets.scannet_files import LABEL_MAP
-from ..datasets.spec import Kind, raw_files
+from ..datasets.scannet import LABEL_MAP, read_label_map
+from ..datasets.spec import dataset_of
 from ..errors import InputError, reading, some
 from ..io.download import fetch
 from ..io.mesh import read_mesh
@@ -21,7 +20,7 @@ from ..jobs.store import ARCHIVE, DOWNLOADS_MEMO, Work
 CONNECTIONS = 6
 
 
-def run(work: Work, dataset: Kind, names: list[str], release: str, checksum: str | None) -> dict[str, float]:
+def run(work: Work, dataset: str, names: list[str], release: str, checksum: str | None) -> dict[str, float]:
     """The address comes through the environment, so that no record, log or command line holds it."""
     url = os.environ[f"SUPERSEG_{dataset.removesuffix('_test').upper()}_URL"]
     with tqdm(desc=f"[download {work.job.label}]", unit="B", unit_scale=True, mininterval=2) as progress:
@@ -34,7 +33,7 @@ def run(work: Work, dataset: Kind, names: list[str], release: str, checksum: str
             if checksum:
                 _check_sum(work.folder / ARCHIVE, checksum)
         else:
-            _fetch_scans(url.rstrip("/").removesuffix("/v2"), raw_files(dataset, work.folder, names), progress)
+            _fetch_scans(url.rstrip("/").removesuffix("/v2"), dataset_of(dataset).files(work.folder, names), progress)
     return {"megabytes": sum(path.stat().st_size for path in work.folder.rglob("*")) / 1e6}
 
 

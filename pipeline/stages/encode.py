@@ -2,8 +2,7 @@
 
 import logging
 
-from superseg.model.backbones import build_backbone
-from superseg.model.settings import BackboneSettings
+from superseg.model.backbones import AnyBackbone
 
 from ..data.dataset import draw
 from ..data.feature_cache import VIEW_SEED, encode_view, write_views
@@ -20,16 +19,19 @@ def run(
     class_ids: list[int],
     input: InputSettings,
     augmentation: AugmentationSettings,
-    backbone: BackboneSettings,
+    backbone: AnyBackbone,
+    levels: int,
     views: int,
 ) -> dict[str, float]:
     device, split = pick_device(), Split(work.inputs("scenes"))
-    network = build_backbone(backbone, input_channels(input))
+    network = backbone.build(input_channels(input))
     network.load_state_dict(read_tensors(work.inputs("backbone")[0] / "backbone.safetensors", "backbone")[0])
     network.to(device).eval()
     sampler = Sampler(input, class_ids, True, augmentation)
     for number in range(views):
         samples = (draw(split, sampler, scene, VIEW_SEED, number) for scene in range(len(split)))
-        write_views(work.folder / f"view_{number}.safetensors", [encode_view(network, s, device) for s in samples])
+        write_views(
+            work.folder / f"view_{number}.safetensors", [encode_view(network, s, levels, device) for s in samples]
+        )
         logging.info(f"view {number + 1}/{views}")
     return {"scenes": len(split)}

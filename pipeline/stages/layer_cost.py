@@ -12,9 +12,9 @@ from torch.utils._pytree import tree_leaves
 from torch.utils.benchmark import Timer
 from torch.utils.flop_counter import FlopCounterMode
 
+from superseg.model.decoders.queryformer.decoder import QueryFormerSettings
 from superseg.model.decoders.queryformer.layers import DecoderLayer, Groups, Keys
 from superseg.model.layers.linear import Linear
-from superseg.model.settings import QueryFormerSettings
 
 from ..jobs.store import Work
 from ..training.device import device_name, pick_device

@@ -35,13 +35,16 @@ def run(work: Work) -> dict[str, float]:
         scene = split[index]
         truth, camera = instance_colours(scene.objects(predictor.sampler.class_ids)[0]), Camera(scene.xyz)
         inputs = {"Input": scene.rgb, "Superpoints": instance_colours(scene.superpoint), "Truth": truth}
-        views: list[tuple[str, str, np.ndarray, np.ndarray | None]] = [("scene", *v, None) for v in inputs.items()]
+        panels: list[tuple[str, str, np.ndarray, np.ndarray | None]] = [("scene", *v, None) for v in inputs.items()]
         for title, each in predictions.items():
-            views.append(("scene", title, instance_colours(each[index].owners(scene.superpoint, MIN_CONFIDENCE)), None))
-            views += [("queries", title, truth, each[index].query_points)] * (each[index].query_points is not None)
-        if not index:
-            views += [("attention", *view, None) for view in _attention(predictor, scene)]
-        for figure, title, rgb, marked in views:
+            panels.append(
+                ("scene", title, instance_colours(each[index].owners(scene.superpoint, MIN_CONFIDENCE)), None)
+            )
+            if each[index].query_points is not None:
+                panels.append(("queries", title, truth, each[index].query_points))
+        if index == 0 and isinstance(predictor.network.decoder, SPFormerDecoder):
+            panels += [("attention", *panel, None) for panel in _attention(predictor, scene)]
+        for figure, title, rgb, marked in panels:
             pictures.append({"figure": figure, "scene": name, "title": title, "file": f"{len(pictures)}.jpg"})
             camera.draw(work.folder / pictures[-1]["file"], rgb, marked)
     write_json(work.folder / "pictures.json", pictures)
@@ -58,6 +61,6 @@ def _attention(predictor: Predictor, scene: Scene) -> list[tuple[str, np.ndarray
     best = candidates.ranking.amax(1).argsort(descending=True)[:QUERIES]
     weights, masks = (rows[best].cpu().numpy() for rows in (seen[0][0], candidates.logits > 0))
     heat = 255 * colormaps["viridis"]((weights / weights.max(1, keepdims=True)) ** 0.5)[..., :3]
-    views = [(f"Attention of query {query}", own[sample.point_token]) for query, own in zip(best.tolist(), heat)]
+    panels = [(f"Attention of query {query}", own[sample.point_token]) for query, own in zip(best.tolist(), heat)]
     colours = (instance_colours(mask[sample.point_token] - 1) for mask in masks)
-    return views + [(f"Mask of query {query}", own) for query, own in zip(best.tolist(), colours)]
+    return panels + [(f"Mask of query {query}", own) for query, own in zip(best.tolist(), colours)]

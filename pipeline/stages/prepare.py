@@ -2,55 +2,64 @@
 
 import logging
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 from ..data.scene import Scene, write_scene
-from ..datasets.kinds import READERS
-from ..datasets.reading import Reader, Source
-from ..datasets.spec import Kind, raw_files
+from ..datasets.spec import AnyDataset, RawScan
 from ..errors import InputError
 from ..io.files import file_hash, value_hash, write_json
 from ..jobs.store import Work
-from ..settings import OwnLabels, ScanOptions, SuperpointSettings
+from ..settings import SuperpointSettings
 from ..superpoints.partition import describe, partition, settings_for
-
-LABELS = {"scannet": "NYU40", "scannet200": "ScanNet200", "s3dis": "S3DIS, from 1", "own": "the user's"}
 
 
 def run(
-    work: Work,
-    dataset: Kind,
-    names: list[str],
-    superpoints: dict[str, Any],
-    raw: str | None,
-    labels: OwnLabels | None = None,
-    options: ScanOptions = ScanOptions(),  # noqa: B008
+    work: Work, dataset: AnyDataset, names: list[str], superpoints: dict[str, Any], raw: str | None
 ) -> dict[str, float]:
     """`raw` is the planner's hash of the user's files; other files come from an input job instead."""
     root = Path(work.job.paths["raw"]) if raw else work.inputs("raw")[0]
-    method = "cloud" if dataset == "s3dis" else "mesh"
-    both = SuperpointSettings.model_validate(superpoints if labels else {method: superpoints})
+    either = dataset.geometry == "either"
+    methods = SuperpointSettings.model_validate(superpoints if either else {dataset.geometry: superpoints})
 
     def report(repair: str) -> None:
         logging.warning(repair)
         work.facts.setdefault("repairs", []).append(repair)
 
-    read: Reader = resolve_name(READERS[dataset])(Source(dataset, root, report, labels, options))
     points, segments = {}, 0
-    for name in names:
-        mesh, label, instance, vertex = read(name)
-        settings = settings_for(mesh, both) if labels else getattr(both, method)
-        superpoint = partition(mesh, settings, f"{root}: {name}")
+    for name, scan in zip(names, dataset.read(root, names, report), strict=True):
+        _check(scan, f"{root}: {name}")
+        mesh, label, instance, vertex = scan
+        method = settings_for(mesh, methods) if either else getattr(methods, dataset.geometry)
+        superpoint = partition(mesh, method, f"{root}: {name}")
         scene = Scene(mesh.xyz[vertex], mesh.rgb[vertex], superpoint[vertex], label, instance)
-        write_scene(work.folder / f"{name}.parquet", scene, superpoints=describe(settings), labels=LABELS.get(dataset))
+        write_scene(work.folder / f"{name}.parquet", scene, superpoints=describe(method), labels=dataset.label_ids)
         points[name] = len(scene.xyz)
         segments += int(scene.superpoint.max()) + 1
-
-    hashes = {path.relative_to(root).as_posix(): file_hash(path) for path in raw_files(dataset, root, names)}
+    hashes = {path.relative_to(root).as_posix(): file_hash(path) for path in dataset.files(root, names)}
     if raw and value_hash(hashes) != raw:
         raise InputError(f"{root}: files changed after this run was planned. Run the command again.")
     work.facts["raw_files"] = hashes
     write_json(work.folder / "scenes.json", points)
     count = len(names)
     return {"scenes": count, "mean_points": sum(points.values()) / count, "mean_superpoints": segments / count}
+
+
+def _check(scan: RawScan, source: str) -> None:
+    """Against the mistakes in a new reader that would otherwise train on wrong labels or colours."""
+    mesh, label, instance, vertex = scan
+    if mesh.rgb.dtype != np.uint8 or mesh.rgb.shape != mesh.xyz.shape or not np.isfinite(mesh.xyz).all():
+        raise InputError(f"{source}: its reader must give finite [N, 3] positions, and [N, 3] colours as uint8")
+    if label is None or instance is None:
+        return
+    if (
+        not len(label) == len(instance) == len(mesh.xyz[vertex])
+        or instance.dtype.kind not in "iu"
+        or instance.min() < 0
+    ):
+        raise InputError(f"{source}: its reader must give each point a label, and an instance from 1, or 0 for none")
+    label_of = np.zeros(instance.max() + 1, label.dtype)
+    label_of[instance] = label
+    if len(mixed := instance[(label_of[instance] != label) & (instance > 0)]):
+        raise InputError(f"{source}: the points of instance {mixed[0]} have several labels")

@@ -2,9 +2,9 @@
 
 import torch
 
-from superseg.model.backbones import Backbone, build_backbone
+from superseg.model.backbones import AnyBackbone, Backbone
 from superseg.model.pretraining import Pretrainer
-from superseg.model.settings import BackboneSettings, Settings
+from superseg.model.settings import Settings
 
 from ..data.collate import join_voxels, voxel_targets
 from ..data.dataset import draw
@@ -22,14 +22,14 @@ class Pretraining(Settings):
     class_ids: list[int]
     input: InputSettings
     augmentation: AugmentationSettings
-    backbone: BackboneSettings
+    backbone: AnyBackbone
     pretraining: PretrainingSettings
 
 
 def build_task(setup: Pretraining, split: Split) -> tuple[Task, Backbone]:
     seed = setup.pretraining.seed
     torch.manual_seed(seed)
-    network = Pretrainer(build_backbone(setup.backbone, input_channels(setup.input)), len(setup.class_ids))
+    network = Pretrainer(setup.backbone.build(input_channels(setup.input)), len(setup.class_ids))
     sampler = Sampler(setup.input, setup.class_ids, False, setup.augmentation)
 
     def load(epoch: int, scenes: list[int]) -> Batch:

@@ -50,7 +50,7 @@ def _section(sheet: Sheet, store: Path, drawn: bool) -> dict[str, Any]:
     names: dict[str, str] = {}  # by training, its first row
     for row, line in enumerate(sheet.lines):
         for source, entry in zip(sheet.sources, line.entries):
-            where = f", {source.dataset}" * (source.dataset != sheet.sources[0].dataset)
+            where = "" if source.dataset == sheet.sources[0].dataset else f", {source.dataset}"
             names = dict.fromkeys(entry.trainings, layout.row_name(sheet, row) + where) | names
     curves = sorted(((name, read_curve(store / job)) for job, name in names.items()), key=lambda curve: curve[0])
     return {

@@ -9,7 +9,7 @@ import torch
 from superseg.model.settings import InferenceSettings
 
 from ..data.scene import Scene
-from ..datasets.scannet_files import scan_files
+from ..datasets.scannet import scan_files
 from ..inference.predictor import Predictor
 from ..io.mesh import Mesh, read_mesh
 from ..jobs.store import Work
@@ -41,7 +41,7 @@ def run(
     for path in paths:
         segment(read_mesh(path))
     times = {name: 1000 * seconds / len(paths) for name, seconds in watch.seconds.items()}
-    if "backbone_ms" not in times:  # Res16UNet pools as it encodes.
+    if "backbone_ms" not in times:  # A pyramid is pooled as it is made.
         times["backbone_ms"] = times.pop("superpoint_pooling_ms")
     work.facts["device"] = device_name(device)
     parameters = sum(parameter.numel() for parameter in network.parameters())

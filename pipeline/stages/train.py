@@ -6,10 +6,12 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from superseg.model.backbones import AnyBackbone
 from superseg.model.batch import Targets, Tokens, Voxels
-from superseg.model.losses.criterion import set_loss
+from superseg.model.decoders import AnyDecoder
+from superseg.model.losses.criterion import AnyLoss, set_loss
 from superseg.model.segmenter import Segmenter
-from superseg.model.settings import BackboneSettings, DecoderSettings, LossSettings, Settings
+from superseg.model.settings import Settings
 
 from ..data.collate import join_targets, join_voxels, scene_targets
 from ..data.dataset import draw
@@ -18,8 +20,9 @@ from ..data.split import Split
 from ..data.transform import Sampler, input_channels
 from ..io.weights import read_tensors, write_tensors
 from ..jobs.store import Work
-from ..settings import AugmentationSettings, InputSettings, Recipe, TrainingSettings
+from ..settings import AugmentationSettings, InputSettings, TrainingSettings
 from ..training.device import pick_device
+from ..training.recipe import Recipe
 from ..training.resume import fit
 from ..training.trainer import Batch, Task
 
@@ -31,9 +34,9 @@ class Training(Settings):
     superpoints: dict[str, object]  # only to be named in the model file
     input: InputSettings
     augmentation: AugmentationSettings
-    backbone: BackboneSettings
-    decoder: DecoderSettings
-    loss: LossSettings
+    backbone: AnyBackbone
+    decoder: AnyDecoder
+    loss: AnyLoss
     training: TrainingSettings
 
     @classmethod
@@ -67,7 +70,7 @@ def build_task(setup: Training, network: Segmenter, split: Split, cached: Callab
     def losses(scenes: Voxels | Tokens, targets: Targets, whole: Sequence[Targets] = ()) -> dict[str, Tensor]:
         proposals = network(scenes, targets)
         with torch.autocast(proposals.valid.device.type, enabled=False):
-            return set_loss(proposals, targets, setup.loss, whole)
+            return set_loss(proposals, targets, setup.loss, whole, network.decoder.losses)
 
     return Task(network, split, load, losses, setup.training, setup.seed)
 

@@ -53,7 +53,7 @@ def run(
         @cache
         def encoded(scene: int) -> View:
             with backbone_free:  # The loader's threads call this, and a backend serves one thread at a time.
-                return encode_view(network.backbone, draw(split, setup.sampler(), scene), device)
+                return encode_view(network.backbone, draw(split, setup.sampler(), scene), network.levels, device)
 
         task = train.build_task(setup, network, split, (lambda _, scene: encoded(scene)) if cached else None)
         metrics = _try_training(task, device)

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from ..datasets.archives import unpack
-from ..datasets.spec import Kind
+from ..datasets.spec import dataset_of
 from ..jobs.store import ARCHIVE, Work
 
 
-def run(work: Work, dataset: Kind, names: list[str], raw: str | None) -> dict[str, float]:
+def run(work: Work, dataset: str, names: list[str], raw: str | None) -> dict[str, float]:
     """`raw` is the planner's hash of the user's archive; a downloaded one comes from an input job instead."""
-    unpack(Path(work.job.paths["raw"]) if raw else work.inputs("archive")[0] / ARCHIVE, dataset, names, work.folder)
+    archive = Path(work.job.paths["raw"]) if raw else work.inputs("archive")[0] / ARCHIVE
+    unpack(archive, dataset_of(dataset), names, work.folder)
     return {"scenes": len(names)}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..datasets.scannet_files import room_of
+from ..datasets.rooms import room_of
 from ..errors import some
 from ..jobs.store import read_record
 from ..scoring.metrics import measure

@@ -94,9 +94,9 @@ def effect_blocks(sheet: Sheet) -> Iterator[Block]:
     for number, source in enumerate(sheet.sources):
         if not (effects := [effect for effect in sheet.effects if effect.source == number]):
             continue
-        title = f"Differences from {row_name(sheet, effects[0].over)}" + f" ({place(source)})" * (
-            len(sheet.sources) > 1
-        )
+        title = f"Differences from {row_name(sheet, effects[0].over)}"
+        if len(sheet.sources) > 1:
+            title += f" ({place(source)})"
         rows = [
             [row_name(sheet, e.row), heading(e.metric), _interval(e), _detectable(e), finding(e) or "–"]
             for e in effects
@@ -104,8 +104,9 @@ def effect_blocks(sheet: Sheet) -> Iterator[Block]:
         yield Block(title, ["Row", "Metric", "Difference [95% interval]", "Detectable", "On this data"], rows)
     rows = []
     for claim, effect, direction, size in (vars(verdict).values() for verdict in sheet.verdicts):
-        mark = " †" * any(sheet.lines[row].reconstructed for row in (claim.row, claim.over))
-        mark += " ‡" * bool(direction and on_own_pretraining(sheet, claim.source, claim.row, claim.over))
+        mark = " †" if sheet.lines[claim.row].reconstructed or sheet.lines[claim.over].reconstructed else ""
+        if direction and on_own_pretraining(sheet, claim.source, claim.row, claim.over):
+            mark += " ‡"
         where = f" ({sheet.sources[claim.source].dataset})" if sheet.sources[1:] else ""
         claimed = f"{_number(claim.size, claim.metric, True)} {heading(claim.metric)}"
         measured = _interval(effect) if effect else "–"
@@ -130,7 +131,8 @@ def notes(sheet: Sheet) -> list[str]:
     counts = " and ".join(dict.fromkeys(str(source.scenes) for source in sheet.sources if source.scenes))
     spread = "± is the standard deviation over seeds" if sheet.seeds[1:] else "one seed does not show training noise"
     seeds = f" Seeds: {', '.join(map(str, sheet.seeds))}; {spread}." if sheet.seeds else ""
-    found = [f"Preset: {sheet.preset}." + f" Scenes scored: {counts}." * bool(counts) + seeds, *sheet.remarks]
+    scenes = f" Scenes scored: {counts}." if counts else ""
+    found = [f"Preset: {sheet.preset}.{scenes}{seeds}", *sheet.remarks]
     if any(line.reconstructed for line in sheet.lines):
         found.append("† Reconstructed: never released, so its figures and verdicts speak of our reading of the paper.")
     if any(
@@ -154,7 +156,7 @@ def notes(sheet: Sheet) -> list[str]:
 
 def _row_notes(sheet: Sheet) -> list[str]:
     entries: list[tuple[str, Entry]] = [
-        (row_name(sheet, row) + f" on {source.dataset}" * (source.dataset != sheet.sources[0].dataset), entry)
+        (row_name(sheet, row) + ("" if source.dataset == sheet.sources[0].dataset else f" on {source.dataset}"), entry)
         for row, line in enumerate(sheet.lines)
         for source, entry in zip(sheet.sources, line.entries)
         if entry.results or entry.unfinished

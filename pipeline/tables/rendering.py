@@ -49,7 +49,8 @@ def latex(sheet: Sheet) -> str:
             r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
             rf"\caption{{{title.translate(LATEX)}}}",
             *(rf"\begin{{tabular}}{{{columns}}}", r"\hline", headings, r"\hline", *rows, r"\hline", r"\end{tabular}"),
-            *[rf"\par\smallskip\raggedright {' '.join(notes(sheet)).translate(LATEX)}"] * (number == 0),
-            r"\end{table*}",
         ]
+        if number == 0:
+            lines.append(rf"\par\smallskip\raggedright {' '.join(notes(sheet)).translate(LATEX)}")
+        lines.append(r"\end{table*}")
     return "\n".join(lines) + "\n"

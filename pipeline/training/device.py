@@ -36,7 +36,8 @@ def _why_unusable() -> str:
 
 
 def device_name(device: torch.device) -> str:
-    host = f"{(threads := torch.get_num_threads())} thread{'s' * (threads > 1)} of {cpu_name()}"
+    threads = torch.get_num_threads()
+    host = f"{threads} {'threads' if threads > 1 else 'thread'} of {cpu_name()}"
     return f"{torch.cuda.get_device_name(device)}, beside {host}" if device.type == "cuda" else host
 
 

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.lr_scheduler import LambdaLR, LRScheduler, OneCycleLR
 
 from superseg.model.batch import Tensors
 from superseg.model.precision import MixedPrecision
@@ -20,6 +19,7 @@ from superseg.model.precision import MixedPrecision
 from ..data.split import Order, Split
 from ..errors import InputError
 from ..settings import Schedule
+from .optimizers import build_optimizer, build_scheduler
 
 Batch = tuple[Tensors, Tensors]  # inputs and targets
 Visit = tuple[int, list[int]]  # an epoch, and scenes
@@ -44,26 +44,18 @@ class Task:
 
 class Trainer:
     def __init__(self, task: Task, device: torch.device) -> None:
-        self.task, self.device, schedule = task, device, task.schedule
+        self.task, self.device = task, device
+        schedule = task.schedule
         self.order = Order(len(task.split), schedule.batch_size, task.seed)
-        self.step, self.steps = 0, schedule.epochs * self.order.steps_per_epoch
+        self.step = 0
+        self.steps = schedule.epochs * self.order.steps_per_epoch
         self.parameters = [p for p in task.network.to(device).parameters() if p.requires_grad]
-        self.optimizer = torch.optim.AdamW(
-            self.parameters, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-        )
-        self.scheduler = self._scheduler(schedule)
+        self.optimizer = build_optimizer(self.parameters, schedule)
+        self.scheduler = build_scheduler(self.optimizer, schedule, self.order.steps_per_epoch)
         self.half = schedule.mixed_precision and device.type == "cuda"
         self.mixed_precision = MixedPrecision(task.network)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half)
         self.statistics = [buffer for buffer in task.network.buffers() if buffer.is_floating_point()]
-
-    def _scheduler(self, schedule: Schedule) -> LRScheduler:
-        if schedule.decay == "one_cycle":
-            return OneCycleLR(self.optimizer, schedule.learning_rate, total_steps=max(self.steps, 4))
-        epoch_steps = self.order.steps_per_epoch
-        return LambdaLR(
-            self.optimizer, lambda step: max(1 - step // epoch_steps / schedule.epochs, 0) ** schedule.power
-        )
 
     def train(self, visits: Iterator[Visit]) -> Iterator[dict[str, Tensor]]:
         """Takes a step on each visit, and yields its losses."""
@@ -74,9 +66,7 @@ class Trainer:
                 with _flushing_denormals():
                     losses = self._finite_gradients(parts, good)
             except (FloatingPointError, MemoryError, RuntimeError) as error:
-                out_of_memory = isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(
-                    error
-                )
+                out_of_memory = _is_out_of_memory(error)
                 if not (out_of_memory or isinstance(error, FloatingPointError)):
                     raise
                 _copy(good, self.statistics)
@@ -117,15 +107,15 @@ class Trainer:
         # A resumed run then draws the same numbers. They are mixed, since the CPU's generator keeps only 32 bits.
         torch.manual_seed(int(np.random.SeedSequence([self.task.seed, self.step]).generate_state(1, np.uint64)[0]))
         self.optimizer.zero_grad()
-        whole, totals = [targets for _, targets in parts] if parts[1:] else [], dict[str, Tensor]()
+        whole = [targets for _, targets in parts] if len(parts) > 1 else []
+        totals: dict[str, Tensor] = {}
         for part in parts:
             inputs, targets = (tensors.to(self.device, non_blocking=True) for tensors in part)
             with self.mixed_precision(self.device) if self.half else nullcontext():
                 losses = self.task.losses(inputs, targets, whole)
             self.scaler.scale(losses["loss"]).backward()
-            totals = {
-                name: totals[name] + value.detach() if totals else value.detach() for name, value in losses.items()
-            }
+            for name, value in losses.items():
+                totals[name] = totals[name] + value.detach() if name in totals else value.detach()
         self.scaler.unscale_(self.optimizer)
         return totals
 
@@ -167,6 +157,10 @@ def _flushing_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(error)
 
 
 def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:

@@ -6,7 +6,7 @@ import torch
 
 from superseg.model.sparse import make_grid
 from superseg.pipeline.data.transform import Sampler
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.gpu.checks import check_backend
 from superseg.pipeline.inference.predictor import Predictor
 from superseg.pipeline.io.files import write_json
@@ -14,8 +14,7 @@ from superseg.pipeline.stages.train import Training, build_task
 from superseg.pipeline.training.device import device_name
 from superseg.pipeline.training.trainer import Trainer
 from superseg.workflow.config import Preset
-from superseg.workflow.planner.plan import MODELS
-from superseg.workflow.schema.recipes import Recipes
+from superseg.workflow.schema.recipes import Recipes, reference_methods
 
 from .conftest import only_triton
 from .counting import Counts, kernel_variants
@@ -31,7 +30,8 @@ COARSE = {"input.voxel_size": 0.2, "queryformer.decoder.sampled_keys": [2, 8, 32
 
 
 def count(name, split, device):
-    family, changes = MODELS[name]
+    method = reference_methods()[name]
+    family, changes = method.family, method.set
     recipe = Recipes(Preset(), COARSE).resolve(family, "scannet", changes, name).ours
     setup = Training.of(recipe, list(CLASSES))
     trainer = Trainer(build_task(setup, network := setup.network(), split, None), device)
@@ -49,9 +49,11 @@ def count(name, split, device):
 
 @only_triton
 def test_a_step_and_a_short_job_keep_within_their_counts(split, device):
-    found = {name: count(name, split, device) for name in MODELS}
+    found = {name: count(name, split, device) for name in reference_methods()}
     write_json(Path(__file__).parents[2] / "results/gpu_counts.json", found)
-    assert all(found[name][kind] <= limit for name in MODELS for kind, limit in LIMITS[name].items()), found
+    assert all(found[name][kind] <= limit for name in reference_methods() for kind, limit in LIMITS[name].items()), (
+        found
+    )
     assert all(counts["operations"] > 1000 and counts["synchronisations"] for counts in found.values())
 
 

@@ -9,7 +9,7 @@ import torch
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.training.resume import fit
 from superseg.pipeline.training.trainer import Trainer
-from superseg.workflow.planner.plan import MODELS
+from superseg.workflow.schema.recipes import reference_methods
 
 from ..cases import work_in
 from ..model.test_learning import task_of
@@ -24,7 +24,7 @@ def weights_of(task):
     return torch.cat([weight.detach().flatten().cpu() for weight in task.network.parameters()])
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", reference_methods())
 @torch.no_grad()
 def test_the_backbone_agrees_with_the_cpus(name, split, device):
     task = task_of(name, split)
@@ -34,7 +34,7 @@ def test_the_backbone_agrees_with_the_cpus(name, split, device):
     torch.testing.assert_close(*levels, rtol=1e-3, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", reference_methods())
 @pytest.mark.parametrize("accumulation", [1, 2])
 def test_a_step_agrees_with_the_cpus(name, accumulation, split, device):
     def first_step(device, half):

@@ -7,9 +7,9 @@ from contextlib import chdir
 import pytest
 
 from superseg.pipeline.jobs.hardware import visible_gpus
-from superseg.pipeline.jobs.store import DONE
 from superseg.pipeline.stages import STAGES
-from superseg.workflow.planner.plan import STORE, Plan
+from superseg.workflow.planner.plan import Plan
+from superseg.workflow.runtime.markers import Markers
 
 from ..project import Project, most_at_once
 from .conftest import SIMULATED
@@ -21,10 +21,10 @@ def test_every_stage_that_uses_a_device_runs_on_the_card(tmp_path, raw_rooms):
     project = Project(tmp_path, tracking={"enabled": False}, loader_workers=3)
     with chdir(tmp_path):
         plan = Plan(project.config)
-    references = [job for name in ("spformer", "queryformer") for job in plan.views[name].jobs]
+    references = [job for name in ("spformer", "queryformer") for job in plan.publications[name].jobs]
     trials = [plan.jobs.trials[job] for job in plan.graph.pending(references) if job in plan.jobs.trials]
     pictures = [name for name, job in plan.graph.jobs.items() if job.stage == "pictures"]
-    markers = [str(STORE / job / DONE) for job in (*trials, *pictures)]
+    markers = [str(Markers(plan).path(job)) for job in (*trials, *pictures)]
     cards = "0,1" if SIMULATED else visible_gpus()[0]
     output = project.run("spformer", "queryformer", "spformer_4", "queryformer_7", *markers, gpus=cards)
     assert "Computing on" in output

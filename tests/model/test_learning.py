@@ -6,14 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.jobs.store import read_curve
 from superseg.pipeline.stages.train import Training, build_task
 from superseg.pipeline.training.resume import fit
 from superseg.workflow.config import Preset
-from superseg.workflow.planner.plan import MODELS
-from superseg.workflow.schema.recipes import Recipes
+from superseg.workflow.schema.recipes import Recipes, reference_methods
 
 from ..cases import work_in
 
@@ -26,13 +25,14 @@ SMALL = {
 
 
 def task_of(name, split, **overrides):
-    family, changes = MODELS[name]
+    method = reference_methods()[name]
+    family, changes = method.family, method.set
     recipe = Recipes(Preset(), SMALL | overrides).resolve(family, "scannet", changes, name).ours
     setup = Training.of(recipe, list(CLASSES))
     return build_task(setup, setup.network(), split, None)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", reference_methods())
 def test_it_learns_across_a_stop(name, device, split, tmp_path):
     task, work = task_of(name, split), work_in(tmp_path)
 

@@ -9,11 +9,11 @@ import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superseg.model.losses.criterion import set_loss
+from superseg.model.losses.criterion import LossSettings, set_loss
 from superseg.model.losses.distances import box_distances
 from superseg.model.losses.matching import matching_costs, one_to_one
 from superseg.model.postprocess import final_candidates, select_instances
-from superseg.model.settings import InferenceSettings, LossSettings
+from superseg.model.settings import InferenceSettings
 
 from ..cases import proposals_of, targets_of
 

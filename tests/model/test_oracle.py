@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from superseg.model.backbones.unet import UNetSettings
+from superseg.model.decoders.spformer import SPFormerSettings
 from superseg.model.layers import memory
-from superseg.model.losses.criterion import set_loss
+from superseg.model.losses.criterion import LossSettings, set_loss
 from superseg.model.segmenter import Segmenter
-from superseg.model.settings import InferenceSettings, LossSettings, SPFormerSettings, UNetSettings
+from superseg.model.settings import InferenceSettings
 from superseg.pipeline.data.collate import join_targets, join_voxels, scene_targets
 from superseg.pipeline.inference.predictor import Predictor
 

@@ -6,13 +6,13 @@ from torch import nn
 
 from superseg.model.losses.criterion import set_loss
 from superseg.model.precision import MixedPrecision
-from superseg.workflow.planner.plan import MODELS
+from superseg.workflow.schema.recipes import reference_methods
 
 from ..cases import published
 from .test_learning import task_of
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", reference_methods())
 def test_every_weight_gets_a_gradient_in_mixed_precision(name, device, split):
     task = task_of(name, split)
     network, (voxels, targets) = task.network.to(device), (part.to(device) for part in task.load(0, [0, 1]))
@@ -23,8 +23,8 @@ def test_every_weight_gets_a_gradient_in_mixed_precision(name, device, split):
     scenes = network.backbone.encode(voxels) if on_cpu else voxels
     with MixedPrecision(network.decoder if on_cpu else network)(device):
         proposals = network(scenes, targets)
-    settings = published(MODELS[name][0]).loss.model_copy(update={"score_min_iou": None})
-    set_loss(proposals, targets, settings)["loss"].backward()
+    settings = published(reference_methods()[name].family).loss.model_copy(update={"score_min_iou": None})
+    set_loss(proposals, targets, settings, (), network.decoder.losses)["loss"].backward()
     # Softmax ignores a shift of all keys, so their bias has no gradient in any precision.
     weights = {name: weight for name, weight in network.named_parameters() if not name.endswith("key.bias")}
     assert not [name for name, weight in weights.items() if weight.grad is None or not weight.grad.any()]

@@ -8,14 +8,14 @@ import pytest
 import torch
 
 from superseg.model.backbones.pyramid import build_pyramid
+from superseg.model.backbones.res16unet import Res16UNetSettings
 from superseg.model.losses.criterion import set_loss
 from superseg.model.segmenter import Segmenter
-from superseg.model.settings import Res16UNetSettings
 from superseg.model.sparse import make_grid
 from superseg.pipeline.data.collate import join_targets, join_voxels, scene_targets
 from superseg.pipeline.data.feature_cache import encode_view, join_views, read_views, write_views
 from superseg.pipeline.data.transform import Sampler, input_channels
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.inference.predictor import Predictor
 
 from ..cases import published
@@ -54,8 +54,8 @@ def test_each_switch_adds_its_own_parts_and_every_weight_learns(switches, scenes
     voxels, targets = batch_of(scenes[:2], network)
     proposals = network(voxels, targets)
     assert proposals.class_logits.shape == (1 + (8 if switches["cluster_layer"] else 12), 2, 6, 19)
-    assert [stage.class_logits.shape[2] for stage in proposals.seeds] == [24, 12] * switches["qim"]
-    losses = set_loss(proposals, targets, RECIPE.loss)
+    assert [stage.class_logits.shape[2] for stage in proposals.seed_stages] == [24, 12] * switches["qim"]
+    losses = set_loss(proposals, targets, RECIPE.loss, (), network.decoder.losses)
     assert ({"offset", "score", "seeds_2"} <= losses.keys()) == switches["qim"]
     assert ({"contrastive", "denoising"} <= losses.keys()) == switches["denoising"]
     losses["loss"].backward()
@@ -109,7 +109,7 @@ def test_a_scene_does_not_depend_on_its_batch(switches, scenes):
 @torch.no_grad()
 def test_levels_average_the_finer_ones(scenes):
     backbone = network_of().backbone
-    voxels = batch_of(scenes[:1], backbone)[0]
+    voxels = batch_of(scenes[:1], network_of())[0]
     pyramid, coords = backbone.encode(voxels), voxels.coords
     values = torch.cat([pyramid.features[0, voxels.voxel_token], voxels.xyz], 1)
     for level in reversed(pyramid.levels):
@@ -120,9 +120,9 @@ def test_levels_average_the_finer_ones(scenes):
 
 def test_res16unet_is_the_same_on_spconv(spconv_grid, scenes):
     backbone, results = network_of().backbone.eval(), []
-    voxels = batch_of(scenes[:2], backbone)[0]
+    voxels = batch_of(scenes[:2], network_of())[0]
     for grid_of in (make_grid, spconv_grid):
-        pyramid = build_pyramid(backbone.levels(voxels.features, grid_of(voxels.coords)), voxels)
+        pyramid = build_pyramid(backbone.pyramid(voxels.features, grid_of(voxels.coords)), voxels)
         total = pyramid.features.sum() + sum(level.features.square().mean() for level in pyramid.levels)
         results.append([pyramid.features, *map(vars, pyramid.levels), torch.autograd.grad(total, backbone.stem.weight)])
     torch.testing.assert_close(*results, rtol=1e-3, atol=1e-4)
@@ -131,8 +131,10 @@ def test_res16unet_is_the_same_on_spconv(spconv_grid, scenes):
 @torch.no_grad()
 def test_cached_levels_are_the_live_ones(scenes, tmp_path):
     backbone = network_of().backbone.eval()
-    write_views(tmp_path / "view", [encode_view(backbone, SAMPLER(scene), torch.device("cpu")) for scene in scenes[:2]])
-    cached, live = join_views(read_views(tmp_path / "view"))[0], backbone.encode(batch_of(scenes[:2], backbone)[0])
+    write_views(
+        tmp_path / "view", [encode_view(backbone, SAMPLER(scene), 4, torch.device("cpu")) for scene in scenes[:2]]
+    )
+    cached, live = join_views(read_views(tmp_path / "view"))[0], backbone.encode(batch_of(scenes[:2], network_of())[0])
     torch.testing.assert_close(*(vars(p) | {"levels": [*map(vars, p.levels)]} for p in (cached, live)))
 
 
@@ -143,7 +145,7 @@ def test_odd_scenes_train_and_predict(batch, switches, odd_scenes):
     network = network_of(**switches)
     voxels, targets = batch_of([odd_scenes[name] for name in batch], network)
     assert "full" not in batch or max(targets.counts) > SMALL["queries"]
-    loss = set_loss(network(voxels, targets), targets, RECIPE.loss)["loss"]
+    loss = set_loss(network(voxels, targets), targets, RECIPE.loss, (), network.decoder.losses)["loss"]
     loss.backward()
     assert loss.isfinite() and all(parameter.grad.isfinite().all() for parameter in network.parameters())
     found = Predictor(network, SAMPLER, RECIPE.inference)(SAMPLER(odd_scenes[batch[-1]]))
@@ -157,6 +159,6 @@ def test_the_decoder_runs_in_half_precision_and_hands_float32_to_the_loss(switch
     pyramid = network.backbone.encode(voxels)
     with torch.autocast("cpu", torch.float16):
         proposals = network(pyramid, targets)
-    loss = set_loss(proposals, targets, RECIPE.loss)["loss"]
+    loss = set_loss(proposals, targets, RECIPE.loss, (), network.decoder.losses)["loss"]
     loss.backward()
     assert loss.dtype == torch.float32 and loss.isfinite()

@@ -9,17 +9,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superseg.model.batch import Pyramid, Targets
+from superseg.model.batch import Pairs, Pyramid, Targets
 from superseg.model.decoders.queryformer.clusters import ClusterAttention, assign_clusters
+from superseg.model.decoders.queryformer.decoder import QueryFormerSettings
 from superseg.model.decoders.queryformer.denoising import denoising_groups, perturbed_centres
 from superseg.model.decoders.queryformer.grouping import regroup
 from superseg.model.decoders.queryformer.heads import Heads
 from superseg.model.decoders.queryformer.layers import CorrelationAttention
+from superseg.model.decoders.queryformer.losses import contrastive_losses, extra_losses, many_to_one
 from superseg.model.decoders.queryformer.positions import Fourier, farthest_points
 from superseg.model.losses.criterion import set_loss
-from superseg.model.losses.denoising import contrastive_losses
-from superseg.model.losses.matching import Pairs, many_to_one, matching_costs
-from superseg.model.settings import QueryFormerSettings
+from superseg.model.losses.matching import matching_costs
 from superseg.pipeline.scoring.coverage import query_rates
 from superseg.pipeline.scoring.overlaps import Overlaps
 from superseg.pipeline.stages.layer_cost import PeakMemory, count_flops
@@ -202,7 +202,8 @@ def test_eq_11_to_13_losses(one_pair):
 def test_eq_14_adds_the_contrast_the_perturbed_centres_and_the_seeds(one_pair):
     proposals, targets, _, matched = one_pair
     plain = set_loss(proposals, targets, LOSS)["loss"].item()
-    full = set_loss(replace(proposals, seeds=(proposals,), denoising=proposals.part(queries=slice(1))), targets, LOSS)
+    extended = replace(proposals, seed_stages=(proposals,), denoising=proposals.part(queries=slice(1)))
+    full = set_loss(extended, targets, LOSS, (), extra_losses)
     contrast = math.log(1 + math.exp(-2))
     assert full["contrastive"].item() == pytest.approx(contrast)
     assert full["loss"].item() == pytest.approx(plain + 2 * contrast + (matched - 2 * math.log(0.5)) + plain)

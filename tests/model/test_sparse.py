@@ -13,10 +13,9 @@ import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
-from superseg.model.backbones.res16unet import Res16UNet
-from superseg.model.backbones.unet import UNet
+from superseg.model.backbones.res16unet import Res16UNet, Res16UNetSettings
+from superseg.model.backbones.unet import UNet, UNetSettings
 from superseg.model.layers.linear import Linear
-from superseg.model.settings import Res16UNetSettings, UNetSettings
 from superseg.model.sparse import BatchNorm, make_grid
 from superseg.model.sparse.spconv import uses_triton
 from superseg.pipeline.errors import InputError

@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 import torch
 
+from superseg.model.backbones.unet import UNetSettings
 from superseg.model.batch import Targets, Tokens
-from superseg.model.decoders.spformer import SPFormerDecoder
+from superseg.model.decoders.spformer import SPFormerDecoder, SPFormerSettings
 from superseg.model.layers.transformer import foreground
-from superseg.model.losses.criterion import set_loss
+from superseg.model.losses.criterion import LossSettings, set_loss
 from superseg.model.segmenter import Segmenter
-from superseg.model.settings import InferenceSettings, LossSettings, SPFormerSettings, UNetSettings
+from superseg.model.settings import InferenceSettings
 from superseg.pipeline.data.collate import join_targets, join_voxels, scene_targets
 from superseg.pipeline.data.transform import Sampler
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.inference.predictor import Predictor
 from superseg.pipeline.settings import AugmentationSettings, InputSettings
 

@@ -8,8 +8,7 @@ from pandas import factorize
 from sklearn.cluster import DBSCAN
 
 from superseg.pipeline.data.scene import Scene
-from superseg.pipeline.datasets.scannet import read_label_map, read_scan
-from superseg.pipeline.datasets.scannet_files import LABEL_MAP
+from superseg.pipeline.datasets.scannet import LABEL_MAP, read_label_map, read_scan
 from superseg.pipeline.geometry.dbscan import Dbscan, split_masks
 from superseg.pipeline.inference.predictions import Prediction
 from superseg.pipeline.scoring.boxes import box_average_precision

@@ -16,16 +16,17 @@ import pytest
 from tqdm import tqdm
 
 from superseg.pipeline.datasets.archives import fingerprints_of, unpack
-from superseg.pipeline.datasets.s3dis_files import room_names
-from superseg.pipeline.datasets.scannet_files import LABEL_MAP
-from superseg.pipeline.datasets.spec import raw_files
+from superseg.pipeline.datasets.s3dis import room_names
+from superseg.pipeline.datasets.scannet import LABEL_MAP
+from superseg.pipeline.datasets.spec import dataset_of
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.io import download as downloading
 from superseg.pipeline.io.files import write_json
 from superseg.pipeline.jobs.store import Job, Work
 from superseg.pipeline.stages import download
-from superseg.workflow.planner.plan import STORE, Plan
+from superseg.workflow.planner.plan import Plan
 
+from ..plans import STORE
 from ..project import Project
 from ..server import SECRET, Server
 
@@ -98,7 +99,9 @@ def test_files_that_never_come_are_listed_without_the_address(fault, message, se
     server.requests.clear()
     download.run(work, "scannet", NAMES, "v2", None)
     assert SECRET not in str(error.value) and server.requests == [(MESH, 0)]
-    assert {path for path in work.folder.rglob("*") if path.is_file()} == {*raw_files("scannet", work.folder, NAMES)}
+    assert {path for path in work.folder.rglob("*") if path.is_file()} == {
+        *dataset_of("scannet").files(work.folder, NAMES)
+    }
 
 
 def test_a_wrong_checksum_stops_the_run_but_keeps_the_download(server, offices_zip, tmp_path, monkeypatch):
@@ -115,7 +118,7 @@ def test_an_archive_is_known_by_its_contents_and_not_by_its_address(server, offi
     def planned(name):
         s3dis = {"url": f"{server.url}/{name}", "accept_terms": True, "rooms": ["Area_1_office_1", "Area_5_office_1"]}
         plan = Plan({"preset": "paper", "data": {"s3dis": s3dis}})
-        plan.jobs.intake.raw(plan.jobs.dataset("s3dis"), ["Area_1_office_1"])
+        plan.jobs.data_jobs.raw(plan.jobs.dataset("s3dis"), ["Area_1_office_1"])
         (job,) = (job for job in plan.graph.jobs.values() if job.stage == "download")
         return job, plan.jobs.dataset("s3dis").description
 
@@ -153,15 +156,15 @@ def test_a_certificate_that_is_not_valid_is_named_and_not_accepted(tmp_path, mon
 @pytest.mark.parametrize("form", ["zip", "gztar"])
 def test_an_archive_gives_only_the_files_needed(form, raw_rooms, tmp_path):
     archive = tmp_path / shutil.make_archive(tmp_path / "scans", form, raw_rooms.parent, raw_rooms.name)
-    unpack(archive, "scannet", NAMES, root := tmp_path / "out")
-    wanted = raw_files("scannet", root, NAMES)
+    unpack(archive, dataset_of("scannet"), NAMES, root := tmp_path / "out")
+    wanted = dataset_of("scannet").files(root, NAMES)
     assert {path for path in root.rglob("*") if path.is_file()} == set(wanted)
     assert all(path.read_bytes() == (raw_rooms / path.relative_to(root)).read_bytes() for path in wanted)
     with pytest.raises(InputError, match="lacks scans/scene0009_00/"):
-        unpack(archive, "scannet", ["scene0009_00"], root)
+        unpack(archive, dataset_of("scannet"), ["scene0009_00"], root)
     archive.write_bytes(archive.read_bytes()[:50_000])
     with pytest.raises(InputError, match=archive.name):
-        unpack(archive, "scannet", NAMES, tmp_path / "other")
+        unpack(archive, dataset_of("scannet"), NAMES, tmp_path / "other")
 
 
 def test_an_s3dis_archive_is_planned_as_its_folder_is(offices_zip, raw_offices, tmp_path, monkeypatch):
@@ -169,8 +172,8 @@ def test_an_s3dis_archive_is_planned_as_its_folder_is(offices_zip, raw_offices, 
     plan = Plan({"preset": "paper", "data": {"s3dis": {"archive": offices_zip, "subset": True}}})
     dataset = plan.jobs.dataset("s3dis")
     assert sorted(dataset.train + dataset.scored) == room_names(raw_offices) and "aligned" in dataset.description
-    unpack(offices_zip, "s3dis", ["Area_1_office_1"], root := tmp_path / "a/b/out")
-    assert len([*tmp_path.glob("a/**/*.txt")]) == len(raw_files("s3dis", raw_offices, ["Area_1_office_1"]))
+    unpack(offices_zip, dataset_of("s3dis"), ["Area_1_office_1"], root := tmp_path / "a/b/out")
+    assert len([*tmp_path.glob("a/**/*.txt")]) == len(dataset_of("s3dis").files(raw_offices, ["Area_1_office_1"]))
     assert room_names(root) == ["Area_1_office_1"]
 
 

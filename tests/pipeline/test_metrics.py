@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from superseg.pipeline.cli import main
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.inference.predictions import Prediction, read_predictions, write_predictions
 from superseg.pipeline.io.parquet import write_table
 from superseg.pipeline.scoring.metrics import summarise

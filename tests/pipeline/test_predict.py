@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from superseg.pipeline.api import Model
 from superseg.pipeline.cli import main
-from superseg.pipeline.datasets.scannet_files import scan_files
+from superseg.pipeline.datasets.scannet import scan_files
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.io.mesh import NO_FACES, Mesh, read_mesh, write_mesh
 from superseg.pipeline.io.scans import load_scan

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from superseg.model.settings import InferenceSettings
 from superseg.pipeline.cli import main
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.inference.predictor import Predictor
 from superseg.pipeline.io.weights import read_tensors

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from superseg.pipeline.cli import main
 from superseg.pipeline.datasets import s3dis
-from superseg.pipeline.datasets.s3dis_files import CLASSES, room_folder, room_names
+from superseg.pipeline.datasets.s3dis import CLASSES, room_folder, room_names
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.geometry.normals import fit_planes
 from superseg.pipeline.geometry.voxels import majority

@@ -13,7 +13,7 @@ from superseg.pipeline.data.augmentation import crop, elastic, random_transform,
 from superseg.pipeline.data.collate import scene_targets, voxel_targets
 from superseg.pipeline.data.scene import Scene
 from superseg.pipeline.data.transform import Sampler
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.geometry.voxels import voxelize
 from superseg.pipeline.settings import AugmentationSettings, InputSettings
@@ -107,7 +107,7 @@ def test_mask3ds_input_is_one_points_standardised_colour_and_other_objects_count
     scene, settings = scenes[0], published("queryformer").input
     sample = Sampler(settings.model_copy(update={"voxel_size": 0.2}), [5])(scene)
     expected = (scene.rgb[sample.voxel_point] / 255 - [0.478, 0.430, 0.375]) / [0.283, 0.276, 0.270]
-    np.testing.assert_allclose(sample.features[:, : sample.channels], expected, atol=1e-6)
+    np.testing.assert_allclose(sample.features, expected, atol=1e-6)
     assert np.array_equal(sample.point_instance >= 0, scene.label > 2)
     assert np.array_equal(
         sample.classes[sample.point_instance[scene.label > 2]], (scene.label[scene.label > 2] == 5) - 1
@@ -137,3 +137,20 @@ def test_a_square_crop_keeps_a_small_room_whole(random, size):
     xyz = random.uniform(0, size, (500, 3)).astype(np.float32)
     kept = xyz[square_crop(xyz, 6, random)]
     assert np.ptp(kept[:, :2], axis=0).max() <= 6.001 and (len(kept) == 500) == (size < 6)
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from([0.02, 0.05]))
+def test_normals_are_those_of_the_walls_and_face_the_room(seed, voxel_size):
+    random = np.random.default_rng(seed)
+    turn = np.linalg.qr(random.normal(size=(3, 3)))[0]
+    xyz = np.c_[random.uniform(-0.4, 0.4, (6000, 2)), np.repeat([-1, 1], 3000)] @ turn
+    scene = Scene(xyz.astype(np.float32), np.zeros((6000, 3), np.uint8), np.zeros(6000, np.int32))
+    sample = Sampler(InputSettings(voxel_size=voxel_size, features=["normal", "position"]), [])(scene)
+    normals, positions = np.hsplit(sample.features, 2)
+    inwards = -np.sign(positions @ turn[2])[:, None] * turn[2]
+    assert np.mean((normals * inwards).sum(1) > 0.999) > 0.99
+
+
+def test_stored_settings_with_the_switch_for_coordinates_open():
+    assert InputSettings(coordinates=True) == InputSettings()
+    assert InputSettings(coordinates=False).features == ("colour",)

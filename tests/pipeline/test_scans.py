@@ -17,8 +17,15 @@ from sklearn.metrics import adjusted_rand_score
 from superseg.pipeline.cli import main
 from superseg.pipeline.data.scene import read_scene
 from superseg.pipeline.datasets.generated.rooms import write_room
-from superseg.pipeline.datasets.scannet import read_label_map, read_scan
-from superseg.pipeline.datasets.scannet_files import CLASSES, LABEL_MAP, scan_files, scannet200
+from superseg.pipeline.datasets.scannet import (
+    CLASSES,
+    LABEL_MAP,
+    ScanNet,
+    ScanNet200,
+    read_label_map,
+    read_scan,
+    scan_files,
+)
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.io.mesh import read_mesh
 from superseg.pipeline.jobs.store import Job, Work
@@ -37,7 +44,7 @@ def official_labels(root):
 def test_the_real_scan_is_prepared_as_officially(real_data, tmp_path):
     root = real_data / "scannet"
     work = Work(Job("prepare", {}, {"raw": [str(root)]}, ""), tmp_path)
-    prepare.run(work, "scannet", [NAME], {}, None)
+    prepare.run(work, ScanNet(), [NAME], {}, None)
     scene = read_scene(work.folder / f"{NAME}.parquet")
     segments = json.loads(scan_files(root, NAME)[1].read_text())["segIndices"]
     assert adjusted_rand_score(segments, scene.superpoint) >= 0.99
@@ -168,7 +175,7 @@ def test_doubled_objects_and_labels_without_an_id_are_reported(entry, fault, raw
 
 
 def test_scannet200_on_the_real_scan(real_data):
-    (classes, groups), root = scannet200(), real_data / "scannet"
+    classes, groups, root = ScanNet200().classes, ScanNet200().groups(), real_data / "scannet"
     assert [len(classes), *map(len, groups.values())] == [198, 64, 68, 66] and classes[2] == "chair"
     label_map = read_label_map(real_data / "lists/scannetv2-labels.combined.crlf.tsv", "id")
     assert all(label_map.get(name, number) == number for number, name in classes.items())

@@ -10,11 +10,13 @@ import torch
 from superseg.pipeline.data.dataset import draw
 from superseg.pipeline.data.feature_cache import VIEW_SEED, encode_view, read_views, write_views
 from superseg.pipeline.data.split import Order
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.jobs.store import Job, Work, read_curve
-from superseg.pipeline.settings import SPFormerRecipe
+from superseg.pipeline.settings import Schedule
 from superseg.pipeline.stages import pretrain, train
+from superseg.pipeline.training.optimizers import build_optimizer, build_scheduler
+from superseg.pipeline.training.recipe import Recipe
 from superseg.pipeline.training.resume import fit
 from superseg.pipeline.training.trainer import StepFailed, Trainer
 
@@ -24,7 +26,7 @@ CPU = torch.device("cpu")
 
 
 def setup(loss=None, **training):
-    recipe = SPFormerRecipe(
+    recipe = Recipe(
         input={"voxel_size": 0.25},
         backbone={"widths": (16, 16), "blocks": 1},
         decoder={"layers": 1, "queries": 12, "width": 16, "heads": 2, "hidden": 16},
@@ -103,7 +105,7 @@ def test_a_frozen_backbone_stays_frozen_and_its_cache_changes_nothing(split, tmp
     backbone, views = frozen.network().backbone, []
     for view in range(2):
         samples = [draw(split, frozen.sampler(), scene, VIEW_SEED, view) for scene in range(len(split))]
-        write_views(tmp_path / f"{view}", [encode_view(backbone, sample, CPU) for sample in samples])
+        write_views(tmp_path / f"{view}", [encode_view(backbone, sample, 0, CPU) for sample in samples])
         views.append(read_views(tmp_path / f"{view}"))
     live, cached = task_of(split, frozen_views=2), task_of(split, lambda v, scene: views[v][scene], frozen_views=2)
     for epoch in range(3):
@@ -212,3 +214,18 @@ def test_accumulation_gives_the_whole_batchs_gradient(make, parts, split):
         return losses, [parameter.grad for parameter in task.network.parameters()]
 
     torch.testing.assert_close(first_step(parts), first_step(1), rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("optimizer", ["adamw", "adam", "sgd"])
+@pytest.mark.parametrize("decay", ["polynomial", "one_cycle", "cosine", "constant"])
+def test_the_rate_rises_through_the_warmup_and_then_never(optimizer, decay):
+    schedule = Schedule(epochs=10, optimizer=optimizer, decay=decay, warmup=0.1, learning_rate=1)
+    built = build_optimizer([torch.nn.Parameter(torch.ones(1))], schedule)
+    scheduler, rates = build_scheduler(built, schedule, steps_per_epoch=10), []
+    for _ in range(99):
+        rates.append(built.param_groups[0]["lr"])
+        built.step()
+        scheduler.step()
+    assert type(built).__name__.lower() == optimizer
+    assert rates[:10] == sorted(set(rates[:10])) and rates[0] <= 0.1 and rates[9] > 0.95
+    assert rates[9:] == sorted(rates[9:], reverse=True) and (rates[-1] < 0.2) == (decay != "constant")

@@ -14,7 +14,7 @@ from superseg.pipeline.jobs.runner import run_job
 from superseg.pipeline.tables import layout
 from superseg.pipeline.tables.sheet import Figure
 from superseg.pipeline.tables.statistics import estimate
-from superseg.workflow.runtime.publish import View
+from superseg.workflow.runtime.publish import Publication
 
 from ..project import MINIMAL, Project, shares_the_run
 
@@ -136,7 +136,9 @@ def made_by_other_code(project, monkeypatch, function, replacement):
         run_job(job, project.folder / "results/store")
     files = {f"tables/spformer_5.{kind}": f"{job.id}/spformer_5.{kind}" for kind in ("md", "csv", "tex")}
     files["effects/spformer_5.csv"] = f"{job.id}/spformer_5_effects.csv"
-    View("spformer_5", str(project.folder / "results/store"), str(project.folder / "results/demo"), files).publish()
+    Publication(
+        "spformer_5", str(project.folder / "results/store"), str(project.folder / "results/demo"), files
+    ).publish()
 
 
 @pytest.mark.parametrize(

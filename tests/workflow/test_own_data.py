@@ -11,16 +11,18 @@ from hypothesis import strategies as st
 
 from superseg.pipeline.data.scene import Scene
 from superseg.pipeline.data.split import Split
-from superseg.pipeline.datasets.own import read_labelled
-from superseg.pipeline.datasets.scannet_files import CLASSES, room_of
+from superseg.pipeline.datasets.own import OwnScans, read_labelled
+from superseg.pipeline.datasets.rooms import room_of
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.io.mesh import NO_FACES, Mesh, write_mesh
 from superseg.pipeline.jobs.runner import run_job
 from superseg.pipeline.scoring.ceiling import ceiling_shares
-from superseg.pipeline.settings import CloudSuperpointSettings, OwnLabels
+from superseg.pipeline.settings import CloudSuperpointSettings
 from superseg.pipeline.superpoints.cloud import cloud_superpoints
-from superseg.workflow.planner.plan import STORE, Plan
+from superseg.workflow.planner.plan import Plan
 
+from ..plans import STORE
 from ..project import Project
 
 
@@ -31,7 +33,7 @@ def write_points(path, **properties):
 
 
 def objects_of(path, **labels):
-    labels = OwnLabels(**labels)
+    labels = OwnScans(**labels)
     scan, *annotation = read_labelled(path, labels)
     return Scene(*scan.mesh[:2], np.zeros(len(scan.row), int), *annotation).objects(list(labels.classes))
 
@@ -67,7 +69,7 @@ def test_the_ceiling_of_a_case_worked_by_hand():
 def test_the_ceiling_on_real_clouds(real_data):
     shares, counts = [], []
     for path in sorted(real_data.glob("labelled_clouds/*.ply")):
-        scan, *annotation = read_labelled(path, OwnLabels(classes=CLASSES))
+        scan, *annotation = read_labelled(path, OwnScans(classes=CLASSES))
         superpoint = cloud_superpoints(*scan.mesh[:2], CloudSuperpointSettings())[scan.row]
         shares.append(ceiling_shares(Scene(*scan.file.mesh[:2], superpoint, *annotation), list(CLASSES)))
         counts.append(superpoint.max() + 1)
@@ -120,7 +122,7 @@ def prepared(folder, options=None, **scans):
     plan = Plan({"preset": "screen", "data": {"own": own}})
     (check,) = set(plan.jobs.checks.values())
     for training in plan.jobs.trials:
-        assert str(STORE / check / "done") in plan.needs(training)
+        assert check in plan.needs(training)
     for job in plan.graph.pending([check]):
         run_job(plan.graph.jobs[job], STORE)
     return Split([STORE / plan.graph.jobs[check].inputs["scenes"][0]])[0]

@@ -3,14 +3,13 @@
 import pandas as pd
 import pytest
 
+from superseg.pipeline.datasets.spec import official_names
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.flatten import flatten
 from superseg.pipeline.tables.csv_files import effect_rows, figure_rows
 from superseg.pipeline.tables.rendering import markdown
 from superseg.pipeline.tables.sheet import Effect
 from superseg.pipeline.tables.verdicts import judge
-from superseg.workflow.config import HERE
-from superseg.workflow.inputs.splits import read_names
 from superseg.workflow.planner.plan import Plan
 
 from ..plans import on_scannet
@@ -24,7 +23,7 @@ def test_mask3d_and_queryformer_follow_their_published_recipes(raw_rooms, raw_of
     plan = on_scannet(raw_rooms, s3dis={"folder": raw_offices, "subset": True})
     jobs = {(job.stage, job.label): flatten(job.settings) for job in plan.graph.jobs.values()}
     shared = {
-        "input": {"voxel_size": 0.02, "voxel_features": "first", "coordinates": False},
+        "input": {"voxel_size": 0.02, "voxel_features": "first", "features": ["colour"]},
         "backbone": {
             "stem_size": 5, "stem_width": 32, "down_widths": [32, 64, 128, 256], "down_blocks": [2, 3, 4, 6],
             "up_widths": [256, 128, 96, 96], "up_blocks": [2, 2, 2, 2],
@@ -73,7 +72,7 @@ def test_the_paper_preset_is_the_published_recipe(raw_rooms):
         "superpoints": {"threshold": 0.01, "min_points": 20},
         "input": {
             "voxel_size": 1 / 50, "voxel_features": "mean", "colour_mean": [127.5 / 255] * 3,
-            "colour_deviation": [127.5 / 255] * 3, "coordinates": True, "background_labels": None,
+            "colour_deviation": [127.5 / 255] * 3, "features": ["colour", "position"], "background_labels": None,
         },
         "augmentation": {
             "jitter": 0.1, "flip": True, "rotate": True, "colour_shift": 0.1, "max_points": 250_000,
@@ -92,12 +91,12 @@ def test_the_paper_preset_is_the_published_recipe(raw_rooms):
             "classification": 0.5, "bce": 1, "dice": 1, "focal": 0, "score": 0.5, "no_object": 0.1,
             "iterative_prediction": True, "dice_numerator_offset": 1, "sum_last_dice": True, "score_error": "squared",
             "focal_alpha": 0.25, "focal_gamma": 2, "box_l1": 1, "box_giou": 1, "sum_over_batch": False,
-            "score_min_iou": 0.5,
+            "score_min_iou": 0.5, "kind": "set",
             "offset": 3, "contrastive": 2, "temperature": 0.5, "match_radius": 0.6,  # SPFormer has no such terms
         },
         "training": {
             "epochs": 512, "batch_size": 4, "learning_rate": 1e-4, "weight_decay": 0.05, "decay": "polynomial",
-            "accumulation": 1,
+            "accumulation": 1, "optimizer": "adamw", "warmup": None,
             "power": 0.9, "clip_norm": None, "start": "pretrained", "frozen_views": 0,
             "mixed_precision": True,  # a departure, which tables list whenever a GPU made use of it
         },
@@ -110,7 +109,7 @@ def test_the_paper_preset_is_the_published_recipe(raw_rooms):
 
 
 def test_the_official_splits():
-    train, val = (read_names(HERE / "splits" / f"scannetv2_{split}.txt") for split in ("train", "val"))
+    train, val = (official_names(f"scannetv2_{split}") for split in ("train", "val"))
     assert (len(train), len(val), len({name[:9] for name in train} & {name[:9] for name in val})) == (1201, 312, 0)
 
 

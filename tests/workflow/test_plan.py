@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from superseg.pipeline.datasets.scannet_files import scan_files
+from superseg.pipeline.datasets.scannet import scan_files
 from superseg.pipeline.errors import InputError
 from superseg.workflow.config import Preset
 from superseg.workflow.inputs.splits import read_names

@@ -10,16 +10,16 @@ import orjson
 import pytest
 import yaml
 
-from superseg.pipeline.datasets.scannet_files import scan_files
+from superseg.pipeline.datasets.scannet import scan_files
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.io.files import value_hash, write_json
 from superseg.pipeline.jobs import code_digest
 from superseg.pipeline.stages import STAGES
 from superseg.workflow.config import HERE
 from superseg.workflow.planner.forecast import Forecast
-from superseg.workflow.planner.plan import STORE, Plan
+from superseg.workflow.planner.plan import Plan
 
-from ..plans import NAMES, on_scannet, sheet, stages
+from ..plans import NAMES, STORE, on_scannet, sheet, stages
 
 pytestmark = pytest.mark.usefixtures("elsewhere")
 
@@ -71,8 +71,8 @@ def test_a_setting_reruns_what_depends_on_it(config, rerun):
         ("pipeline.io.exports", "x = 1", {"table"}),
         ("pipeline.geometry.dbscan", "x = 1", {"dbscan", "score", "table"}),
         ("model.postprocess", "x = 1", AFTER_TRAINING),
-        ("model.decoders.spformer", "x = 1", {"train"} | AFTER_TRAINING),
-        ("model.losses.criterion", "x = 1", {"train"} | AFTER_TRAINING),
+        ("model.decoders.spformer", "x = 1", {"train", "predict", "score", "table"}),
+        ("model.losses.criterion", "x = 1", {"train", "layer_cost"} | AFTER_TRAINING),
         ("model.sparse.kernels", "x = 1", {"pretrain", "encode", "train", "layer_cost"} | AFTER_TRAINING),
     ],
 )
@@ -95,7 +95,8 @@ def trainings(plan, but):
         ("model.decoders.queryformer.layers", {"queryformer"}),
         ("model.decoders.queryformer.denoising", {"queryformer"}),
         ("model.backbones.unet", {"unet", "spformer"}),
-        ("model.backbones.pyramid", {"res16unet", "queryformer"}),
+        ("model.backbones.res16unet", {"res16unet", "queryformer"}),
+        ("model.decoders.queryformer.losses", {"queryformer"}),
     ],
 )
 def test_an_edit_to_one_method_retrains_no_other(module, retrained, tmp_path, monkeypatch):
@@ -109,6 +110,15 @@ def test_only_a_datasets_own_reader_retrains_it(module, retrains, raw_rooms, tmp
     before = on_scannet(raw_rooms)
     edit_module(f"pipeline.datasets.{module}", "x = 1", tmp_path, monkeypatch)
     assert bool(trainings(on_scannet(raw_rooms), but=before)) == retrains
+
+
+@pytest.mark.parametrize("module", ["s3dis", "generated.offices"])
+def test_the_demos_rooms_do_not_depend_on_its_offices(module, tmp_path, monkeypatch):
+    before = Plan({})
+    edit_module(f"pipeline.datasets.{module}", "x = 1", tmp_path, monkeypatch)
+    after = Plan({}).publications
+    assert after["spformer_5"].files == before.publications["spformer_5"].files
+    assert after["spformer_3"].files != before.publications["spformer_3"].files
 
 
 def test_own_scans_depend_on_their_file_reader_but_not_on_the_names_of_classes(tmp_path, monkeypatch):
@@ -136,7 +146,7 @@ def test_the_digest_does_not_depend_on_pythons_version():
 
 def test_settings_hold_no_code_that_could_change_a_result():
     """They enter an id by value, so only their checks may be code."""
-    for module in ("superseg.model.settings", "superseg.pipeline.settings"):
+    for module in ("superseg.model.settings", "superseg.pipeline.settings", "superseg.pipeline.training.recipe"):
         tree = ast.parse(code_digest._path(module).read_bytes())
         for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
             assert "_validator" in "".join(map(ast.unparse, function.decorator_list)), function.name
@@ -184,7 +194,7 @@ def test_a_new_seed_trains_alone_and_after_every_first_seed_and_references_go_fi
 
 def finish(plan, target):
     """Writes the records of a run in which each job took an hour."""
-    for name in plan.graph.pending(plan.views[target].jobs):
+    for name in plan.graph.pending(plan.publications[target].jobs):
         record = {"version": 1, "id": name, **asdict(plan.graph.jobs[name]), "started": 0, "finished": 3600}
         write_json(STORE / name / "record.json", record)
 
@@ -214,7 +224,7 @@ def on_screen(raw_rooms, **config):
 
 
 def would_train(plan):
-    return [job for job in plan.graph.pending(plan.views["spformer_5"].jobs) if "train/" in job]
+    return [job for job in plan.graph.pending(plan.publications["spformer_5"].jobs) if "train/" in job]
 
 
 def test_keep_is_remembered_for_one_change_and_a_later_edit_asks_again(raw_rooms, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from superseg.pipeline.io.weights import write_tensors
 from superseg.pipeline.jobs import store
 from superseg.pipeline.jobs.store import Job, Work
 from superseg.pipeline.tracking.sync import MlflowClient, Tracker, track
-from superseg.workflow.runtime.publish import View
+from superseg.workflow.runtime.publish import Publication
 
 from .. import oracle
 from ..cases import box_room
@@ -58,7 +58,7 @@ def publish_a_model(results):
     record = {"version": 1, "id": work.job.id, **asdict(work.job), "started": 0, "finished": 1, "metrics": {}}
     write_json(work.folder / store.RECORD, record | {"outputs": {weights.name: file_hash(weights)}})
     files = {"models/mine/model.safetensors": f"{work.job.id}/model.safetensors"}
-    View("mine", str(results / "store"), str(results / "demo"), files).publish()
+    Publication("mine", str(results / "store"), str(results / "demo"), files).publish()
 
 
 def assert_the_model_loads(uri, monkeypatch):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from superseg.pipeline.datasets.spec import Kind, missing_files, raw_files
+from superseg.pipeline.datasets.spec import Dataset
 from superseg.pipeline.errors import InputError, reading, some
 from superseg.pipeline.io.files import value_hash
 from superseg.pipeline.settings import RoomSettings
@@ -22,8 +22,8 @@ class Folder:
     path: Path
     hashes: dict[Path, str]
 
-    def fingerprint(self, kind: Kind, names: list[str]) -> str:
-        files = raw_files(kind, self.path, names)
+    def fingerprint(self, dataset: Dataset, names: list[str]) -> str:
+        files = dataset.files(self.path, names)
         return value_hash({path.relative_to(self.path).as_posix(): self.hashes[path] for path in files})
 
 
@@ -41,12 +41,12 @@ class Download:
     checksum: str | None = None
 
 
-Origin = RoomSettings | Folder | Archive | Download
+Location = RoomSettings | Folder | Archive | Download
 
 
-def find_origin(given: Licensed, kind: Kind, names: list[str], store: Path) -> Origin:
+def find_location(given: Licensed, dataset: Dataset, names: list[str], store: Path) -> Location:
     if given.folder:
-        return find_folder(given.folder, kind, names, store)
+        return find_folder(given.folder, dataset, names, store)
     if given.archive:
         path = given.archive.expanduser()
         with reading(path):
@@ -59,12 +59,12 @@ def find_origin(given: Licensed, kind: Kind, names: list[str], store: Path) -> O
         raise NotConfigured(f"data.s3dis.url: {error}") from error
 
 
-def find_folder(folder: Path, kind: Kind, names: list[str], store: Path) -> Folder:
+def find_folder(folder: Path, dataset: Dataset, names: list[str], store: Path) -> Folder:
     folder = folder.expanduser()
-    if missing := missing_files(kind, folder, names):
-        problem = f"{folder} lacks {len(missing)} {'rooms' if kind == 's3dis' else 'files'}: {some(missing)}."
-        if kind == "scannet_test":
+    if missing := dataset.missing(folder, names):
+        problem = f"{folder} lacks {len(missing)} {'rooms' if dataset.kind == 's3dis' else 'files'}: {some(missing)}."
+        if dataset.kind == "scannet_test":
             raise NotConfigured(f"{problem} To go without a submission, set data.scannet.test to [].")
         raise InputError(problem)
-    memo = store / f"{kind.removesuffix('200')}-hashes.json"
-    return Folder(folder, content_hashes(raw_files(kind, folder, names), memo))
+    memo = store / f"{dataset.kind.removesuffix('200')}-hashes.json"
+    return Folder(folder, content_hashes(dataset.files(folder, names), memo))

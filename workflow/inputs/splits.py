@@ -3,17 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 
 from superseg.pipeline.errors import InputError, reading, some
-
-from ..config import HERE
-
-
-@cache
-def official(name: str) -> list[str]:
-    return read_names(HERE / "splits" / f"{name}.txt")
 
 
 def read_names(path: Path, spellings: Mapping[str, str] = {}) -> list[str]:

@@ -3,11 +3,13 @@ models:
   queryformer: {}
   mask3d: {decoder: {qim: false, cluster_layer: false, denoising: false}}
 published:
+  backbone.kind: res16unet
+  decoder.kind: queryformer
   input:
     voxel_features: first
     colour_mean: [0.478, 0.430, 0.375]
     colour_deviation: [0.283, 0.276, 0.270]
-    coordinates: false
+    features: [colour]
   augmentation:
     jitter: 0
     flip_y: true
@@ -32,19 +34,13 @@ published:
     score_min_iou: null
     sum_over_batch: true
     sum_last_dice: false
-  training: {start: scratch, decay: one_cycle, weight_decay: 0.01}
-  inference: {min_points: 1, mask_score_over: points}
+  training: {start: scratch, epochs: 600, batch_size: 5, decay: one_cycle, weight_decay: 0.01}
+  inference: {top_k: 500, min_points: 1, mask_score_over: points}
   scannet:
     input.background_labels: [1, 2]  # wall and floor
-    training: {epochs: 600, batch_size: 5}
-    inference.top_k: 500
   scannet200:
     input.background_labels: [1, 3]
-    training: {epochs: 600, batch_size: 5}
     inference.top_k: 750
-  own:  # as on ScanNet, but which labels are background is not known
-    training: {epochs: 600, batch_size: 5}
-    inference.top_k: 500
   s3dis:
     augmentation.crop_metres: 6
     training: {epochs: 1001, batch_size: 4}

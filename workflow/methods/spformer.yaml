@@ -1,4 +1,4 @@
-# The defaults in model/settings.py and pipeline/settings.py are SPFormer's.
+# The default of every setting is SPFormer's; docs/settings.md lists them.
 models:
   spformer: {}
 published:

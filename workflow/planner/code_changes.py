@@ -9,10 +9,9 @@ from typing import Any
 import orjson
 
 from superseg.pipeline.errors import InputError, reading, some
-from superseg.pipeline.io.files import value_hash, write_json
-from superseg.pipeline.jobs.code_digest import code_digest
+from superseg.pipeline.io.files import write_json
+from superseg.pipeline.jobs.code_digest import digest_of_all_code
 from superseg.pipeline.jobs.store import Job, seconds_spent
-from superseg.pipeline.stages import STAGES
 
 DECISIONS, VERSION = "kept.json", 1
 
@@ -41,7 +40,7 @@ class CodeChanges:
     @cached_property
     def keep_this_change(self) -> str:
         """The choice that names the present code, so that it cannot outlive it in a script or in config.yaml."""
-        return "keep-" + value_hash([code_digest(stage, {}) for stage in STAGES])[:6]
+        return "keep-" + digest_of_all_code()[:6]
 
     def decide(self, job: Job, earlier: dict[str, Any]) -> Job:
         """The job to plan in place of `job`, given the record of its run by earlier code."""

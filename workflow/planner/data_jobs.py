@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from superseg.pipeline.datasets.archives import fingerprints_of
-from superseg.pipeline.datasets.s3dis_files import area_of
+from superseg.pipeline.datasets.s3dis import area_of
 from superseg.pipeline.jobs.store import ARCHIVE
-from superseg.pipeline.settings import ScanOptions, SuperpointSettings, UnnamedLabels
+from superseg.pipeline.settings import SuperpointSettings
 
-from ..inputs.datasets import Dataset
+from ..inputs.datasets import Selection
 from ..inputs.locations import Archive, Download, Folder
 from .graph import Graph
 
@@ -24,12 +24,12 @@ class Raw(NamedTuple):
     fingerprint: str | None = None
 
 
-class Intake:
+class DataJobs:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._prepared: dict[object, str] = {}
 
-    def scenes(self, dataset: Dataset, names: list[str], superpoints: SuperpointSettings) -> list[str]:
+    def scenes(self, dataset: Selection, names: list[str], superpoints: SuperpointSettings) -> list[str]:
         jobs = []
         for shard in shards(dataset, names):
             if (key := (dataset.kind, *shard, superpoints)) not in self._prepared:
@@ -37,25 +37,27 @@ class Intake:
             jobs.append(self._prepared[key])
         return jobs
 
-    def _prepare(self, dataset: Dataset, names: list[str], superpoints: SuperpointSettings) -> str:
+    def _prepare(self, dataset: Selection, names: list[str], superpoints: SuperpointSettings) -> str:
         raw = self.raw(dataset, names)
-        settings: dict[str, Any] = {"dataset": dataset.kind, "names": names, "raw": raw.fingerprint}
-        settings |= {"superpoints": method_of(dataset, superpoints)}
-        settings |= {"labels": UnnamedLabels(**dict(dataset.labels))} if dataset.labels else {}
-        settings |= {"options": dataset.options} if dataset.options not in (None, ScanOptions()) else {}
+        settings = {
+            "dataset": dataset.spec,
+            "names": names,
+            "raw": raw.fingerprint,
+            "superpoints": method_of(dataset, superpoints),
+        }
         label = f"{dataset.label}, {_span(names)}"
         prepare = self.graph.add("prepare", label, settings, raw.folder, raw=raw.jobs)
         if dataset.kind != "scannet_test":
             ceiling = self.graph.add("ceiling", label, {"class_ids": list(dataset.classes)}, scenes=[prepare])
-            self.graph.followers[prepare] = [ceiling]
+            self.graph.next_jobs[prepare] = [ceiling]
         return prepare
 
-    def raw(self, dataset: Dataset, names: list[str]) -> Raw:
+    def raw(self, dataset: Selection, names: list[str]) -> Raw:
         add, label = self.graph.add, _span(names)
         shard = {"dataset": dataset.kind.removesuffix("200"), "names": names}  # ScanNet200 reads the same files.
-        match dataset.origin:
+        match dataset.location:
             case Folder() as folder:
-                return Raw([], folder.path, folder.fingerprint(dataset.kind, names))
+                return Raw([], folder.path, folder.fingerprint(dataset.spec, names))
             case Archive() as archive:
                 return Raw([add("unpack", label, shard | {"raw": archive.hash}, archive.path)])
             case Download() as download if dataset.kind == "s3dis":
@@ -64,7 +66,8 @@ class Intake:
             case Download() as download:
                 return Raw([add("download", label, shard | vars(download))])
             case rooms:
-                return Raw([add("generate", label, shard | {"seed": rooms.seed, "spacing": rooms.spacing})])
+                settings = {"generator": shard["dataset"], "names": names, "seed": rooms.seed, "spacing": rooms.spacing}
+                return Raw([add("generate", label, settings)])
 
     def _archive_settings(self, download: Download) -> dict[str, Any]:
         """An archive that is already in the store keeps its job, and so its trainings, whatever that job called it."""
@@ -75,15 +78,16 @@ class Intake:
         return {"dataset": "s3dis", "names": [], **vars(download)}
 
 
-def shards(dataset: Dataset, names: list[str]) -> list[list[str]]:
+def shards(dataset: Selection, names: list[str]) -> list[list[str]]:
     """None spans two of S3DIS's areas, so the six folds share them."""
     groups = [list(group) for _, group in groupby(names, area_of)] if dataset.kind == "s3dis" else [names]
     return [group[start : start + SHARD_SIZE] for group in groups for start in range(0, len(group), SHARD_SIZE)]
 
 
-def method_of(dataset: Dataset, superpoints: SuperpointSettings) -> object:
+def method_of(dataset: Selection, superpoints: SuperpointSettings) -> object:
     """Only the settings that the dataset uses, so that the others rerun nothing."""
-    return superpoints if dataset.labels else superpoints.cloud if dataset.kind == "s3dis" else superpoints.mesh
+    geometry = dataset.spec.geometry
+    return superpoints if geometry == "either" else getattr(superpoints, geometry)
 
 
 def _span(names: list[str]) -> str:

@@ -7,29 +7,34 @@ from datetime import timedelta
 from tabulate import tabulate
 
 from superseg.pipeline.audit.comparing import differences
-from superseg.pipeline.jobs.store import DONE, FAILURE, RESUME, read_record, seconds_spent
+from superseg.pipeline.jobs.store import FAILURE, RESUME, read_record, seconds_spent
 from superseg.pipeline.stages import STAGES
 
-from .plan import STORE, Plan
+from ..runtime.markers import Markers
+from .plan import Plan
 
 
 class Forecast:
     def __init__(self, plan: Plan, targets: list[str]) -> None:
         self.plan, self.graph = plan, plan.graph
-        self.pending = plan.graph.pending([job for t in targets for view in plan.views_of(t) for job in view.jobs])
+        self.pending = plan.graph.pending([job for t in targets for own in plan.publications_of(t) for job in own.jobs])
         self.trials = {job: plan.jobs.trials[job] for job in self.pending if job in plan.jobs.trials}
 
     @property
     def untried(self) -> list[str]:
         """Snakemake's targets for the trials that have not run."""
-        return sorted({f"{STORE}/{trial}/{DONE}" for trial in self.trials.values() if not self.graph.finished(trial)})
+        return sorted(
+            {str(Markers(self.plan).path(trial)) for trial in self.trials.values() if not self.graph.finished(trial)}
+        )
 
     def text(self) -> str:
         if not self.pending:
             return "Nothing would run."
         counts = Counter(self.graph.jobs[job].stage for job in self.pending)
         lines = ["Jobs that would run: " + ", ".join(f"{counts[s]} {s}" for s in STAGES if s in counts) + "."]
-        costs = {job: read_record(STORE / t)["metrics"] for job, t in self.trials.items() if self.graph.finished(t)}
+        costs = {
+            job: read_record(self.plan.store / t)["metrics"] for job, t in self.trials.items() if self.graph.finished(t)
+        }
         rows = [[self.graph.jobs[job].label, self._reason(job), *_cells(costs.get(job))] for job in self.trials]
         if rows:
             lines.append(
@@ -48,13 +53,13 @@ class Forecast:
         return "\n\n".join(lines)
 
     def _reason(self, name: str) -> str:
-        job, folder = self.graph.jobs[name], STORE / name
+        job, folder = self.graph.jobs[name], self.plan.store / name
         if (folder / RESUME).exists() or (folder / FAILURE).exists():
             return "resumes" if (folder / RESUME).exists() else "failed before"
         if self.graph.continues(name):
             return "resumes, with another accumulation or precision"
         if earlier := self.graph.history.by_earlier_code(job):
-            return f"the code changed; it took {_duration(seconds_spent(STORE, earlier))}"
+            return f"the code changed; it took {_duration(seconds_spent(self.plan.store, earlier))}"
         records = self.graph.history.records(job.stage).values()
         if not (namesake := next((record for record in records if record["label"] == job.label), None)):
             return "new"

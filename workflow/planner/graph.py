@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from superseg.pipeline.jobs.code_digest import code_digest
+from superseg.pipeline.jobs.code_digest import code_digest, kinds_in
 from superseg.pipeline.jobs.store import RECORD, Job
+from superseg.pipeline.plugins import plugins_of
 from superseg.pipeline.stages import STAGES
 
 from .code_changes import CodeChanges
@@ -19,14 +20,26 @@ class Graph:
         """Without `code_changes`, a change to the code simply repeats the trainings that it affects."""
         self.store, self.code_changes = store, code_changes
         self.jobs: dict[str, Job] = {}
-        self.followers: dict[str, list[str]] = {}  # by job: quick ones that its process goes on to run
+        self.next_jobs: dict[str, list[str]] = {}  # by job: quick ones that its process goes on to run
         self.history = History(store)
         self._planned_as: dict[str, str] = {}  # by the id that the present code gives; a kept training has another
 
-    def add(self, stage: str, label: str, settings: dict[str, Any], raw_path: Path | None = None, **inputs: Any) -> str:
+    def add(
+        self,
+        stage: str,
+        label: str,
+        settings: dict[str, Any],
+        raw_path: Path | None = None,
+        kinds: dict[str, str] | None = None,
+        **inputs: Any,
+    ) -> str:
+        """The job runs the code of the kinds in its settings or of its `model`, unless its `kinds` are given."""
         paths = {"raw": str(raw_path)} if raw_path else {}
         values = to_jsonable_python(settings)
-        job = Job(stage, values, inputs, code_digest(stage, values), label, paths)
+        if kinds is None:
+            kinds = self.jobs[inputs["model"][0]].kinds if "model" in inputs else kinds_in(values)
+        code = code_digest(stage, kinds)
+        job = Job(stage, values, inputs, code, label, paths, kinds=kinds, plugins=plugins_of(kinds))
         present = job.id
         if present not in self._planned_as:
             self.history.plan(job, settings)

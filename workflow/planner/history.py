@@ -53,17 +53,26 @@ class History:
             return False
         job, typed = self._planned[planned]
         record = self.records(job.stage).get(stored)
-        if not record or record["settings"].keys() != typed.keys():
+        if not record or (settings := _upgraded(record)).keys() != typed.keys():
             return False
-        if any(_as_now(record["settings"][key], value) != job.settings[key] for key, value in typed.items()):
+        if any(_as_now(settings[key], value) != job.settings[key] for key, value in typed.items()):
             return False
-        pairs = [(ours, record["inputs"].get(role, [])) for role, ours in job.inputs.items()]
+        # Cached views follow from the training's settings and its other inputs.
+        pairs = [(ours, record["inputs"].get(role, [])) for role, ours in job.inputs.items() if role != "views"]
         return all(len(ours) == len(theirs) and all(map(self._same, ours, theirs)) for ours, theirs in pairs)
 
 
 def _without_remedies(settings: dict[str, Any]) -> dict[str, Any]:
     schedule = "training" if "training" in settings else "pretraining"
     return settings | {schedule: {key: value for key, value in settings[schedule].items() if key not in REMEDIES}}
+
+
+def _upgraded(record: dict[str, Any]) -> dict[str, Any]:
+    """Version 0.2.0 gave `prepare` a dataset's name, with its reader's settings beside it."""
+    settings = dict(record["settings"])
+    if record["stage"] == "prepare" and isinstance(settings["dataset"], str):
+        settings["dataset"] = {"kind": settings["dataset"], **settings.pop("labels", {}), **settings.pop("options", {})}
+    return settings
 
 
 def _as_now(stored: Any, planned: Any) -> Any:

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from superseg.pipeline.datasets.spec import Kind
 from superseg.pipeline.errors import InputError, reading
-from superseg.pipeline.settings import QueryFormerRecipe, Recipe
+from superseg.pipeline.training.recipe import Recipe
 
 from ..config import Config, Preset
-from ..inputs.datasets import Dataset, check_unseen_by_released_weights, find_dataset
+from ..inputs.datasets import Selection, check_unseen_by_released_weights, find_dataset
 from ..inputs.hashes import content_hashes
 from ..inputs.locations import NotConfigured
 from ..runtime.resources import machine_id
-from .data_jobs import Intake, method_of, shards
+from .data_jobs import DataJobs, method_of, shards
 from .graph import Graph
 
 
@@ -24,16 +23,17 @@ class Result:
     score: str
 
 
-class Jobs:
+class ModelJobs:
     def __init__(self, config: Config, preset: Preset, graph: Graph) -> None:
-        self.config, self.preset, self.graph, self.intake = config, preset, graph, Intake(graph)
+        self.config, self.preset, self.graph = config, preset, graph
+        self.data_jobs = DataJobs(graph)
         self.trials: dict[str, str] = {}  # by training
         self.checks: dict[str, str] = {}  # by training or trial: the check of its dataset
         self.ranks: dict[str, int] = {}  # by score: lower ones are wanted sooner
-        self.datasets: dict[Kind, Dataset] = {}
-        self.missing: dict[Kind, NotConfigured] = {}
+        self.datasets: dict[str, Selection] = {}
+        self.missing: dict[str, NotConfigured] = {}
 
-    def dataset(self, kind: Kind) -> Dataset:
+    def dataset(self, kind: str) -> Selection:
         if kind in self.missing:  # Asking a server again for each table would be slow.
             raise self.missing[kind]
         if kind not in self.datasets:
@@ -44,7 +44,7 @@ class Jobs:
                 raise
         return self.datasets[kind]
 
-    def results(self, recipe: Recipe, dataset: Dataset, label: str, reference: bool) -> dict[int, Result]:
+    def results(self, recipe: Recipe, dataset: Selection, label: str, reference: bool) -> dict[int, Result]:
         """By seed. Only the jobs after the training see the scored scenes."""
         results, seeds = {}, self.config.seeds
         for turn, seed in enumerate(seeds):
@@ -54,7 +54,7 @@ class Jobs:
             self.ranks[result.score] = min(rank, self.ranks.get(result.score, rank))
         return results
 
-    def released(self, recipe: Recipe, dataset: Dataset) -> Result:
+    def released(self, recipe: Recipe, dataset: Selection) -> Result:
         """The released SPFormer's weights, scored as a training's would be."""
         checkpoints = self.config.checkpoints
         if not checkpoints.spformer:
@@ -62,35 +62,38 @@ class Jobs:
         model = self._convert(checkpoints.spformer, dataset, {"heads": checkpoints.spformer_heads})
         return self._scored(model, recipe, dataset, "released")
 
-    def submission(self, train: str, recipe: Recipe, dataset: Dataset, name: str) -> str:
+    def submission(self, train: str, recipe: Recipe, dataset: Selection, name: str) -> str:
         scenes = self._scored_scenes(dataset, recipe)
         settings = {"name": name, "class_ids": list(dataset.classes), "truth": dataset.kind != "scannet_test"}
         predictions = [self._predict(train, recipe, dataset, name)[1]]
         return self.graph.add("submit", name, settings, predictions=predictions, scenes=scenes)
 
-    def timing(self, train: str, recipe: Recipe, dataset: Dataset, label: str) -> str:
-        raws = [self.intake.raw(dataset, names) for names in shards(dataset, dataset.scored)]
+    def timing(self, train: str, recipe: Recipe, dataset: Selection, label: str) -> str:
+        raws = [self.data_jobs.raw(dataset, names) for names in shards(dataset, dataset.scored)]
         settings = {"names": dataset.scored, "superpoints": recipe.superpoints.mesh, "machine": machine_id()}
         inputs = {"model": [train], "raw": [job for raw in raws for job in raw.jobs]}
-        return self.graph.add("timing", label, settings | _sections(recipe, "inference"), raws[0].folder, **inputs)
+        return self.graph.add(
+            "timing", label, settings | _sections(recipe, "inference"), raws[0].folder, None, **inputs
+        )
 
     def layer_cost(self, recipe: Recipe, keys: int, label: str) -> str:
         """Of the layer that reads the finest level."""
-        assert isinstance(recipe, QueryFormerRecipe)
-        settings = {"decoder": recipe.decoder, "inputs": recipe.backbone.up_widths[-2], "keys": keys}
+        if recipe.decoder.kind != "queryformer":
+            raise InputError(f"{label}: layer_keys measures a layer of the decoder queryformer")
+        settings = {"decoder": recipe.decoder, "inputs": recipe.backbone.level_widths[-1], "keys": keys}
         return self.graph.add("layer_cost", label, settings | {"machine": machine_id()})
 
-    def _convert(self, path: Path, dataset: Dataset, settings: dict[str, Any]) -> str:
+    def _convert(self, path: Path, dataset: Selection, settings: dict[str, Any]) -> str:
         path = path.expanduser()
         check_unseen_by_released_weights(dataset, self.config.data, path)
         with reading(path):
             raw = content_hashes([path], self.graph.store / "checkpoint-hashes.json")[path]
         return self.graph.add("convert", path.name, settings | {"raw": raw}, path)
 
-    def _scored_scenes(self, dataset: Dataset, recipe: Recipe) -> list[str]:
-        return self.intake.scenes(dataset, dataset.scored, recipe.superpoints)
+    def _scored_scenes(self, dataset: Selection, recipe: Recipe) -> list[str]:
+        return self.data_jobs.scenes(dataset, dataset.scored, recipe.superpoints)
 
-    def _predict(self, train: str, recipe: Recipe, dataset: Dataset, label: str) -> tuple[str, str]:
+    def _predict(self, train: str, recipe: Recipe, dataset: Selection, label: str) -> tuple[str, str]:
         """The network's job, and the one with the final instances."""
         scenes = self._scored_scenes(dataset, recipe)
         predict = self.graph.add("predict", label, _sections(recipe, "inference"), model=[train], scenes=scenes)
@@ -100,42 +103,47 @@ class Jobs:
         settings |= {"eps": recipe.dbscan.eps}
         return predict, self.graph.add("dbscan", label, settings, predictions=[predict], scenes=scenes)
 
-    def _scored(self, train: str, recipe: Recipe, dataset: Dataset, label: str) -> Result:
+    def _scored(self, train: str, recipe: Recipe, dataset: Selection, label: str) -> Result:
         predict, final = self._predict(train, recipe, dataset, label)
         scoring, scenes = dict(dataset.scoring(recipe.scoring.min_confidence)), self._scored_scenes(dataset, recipe)
         score = self.graph.add("score", label, scoring, predictions=[final], scenes=scenes)
         if self.graph.jobs[train].stage == "train":
-            self.graph.followers.setdefault(train, [*dict.fromkeys((predict, final, score))])
+            self.graph.next_jobs.setdefault(train, [*dict.fromkeys((predict, final, score))])
         return Result(train, predict, score)
 
-    def _train(self, recipe: Recipe, dataset: Dataset, seed: int, label: str) -> str:
-        add, scenes = self.graph.add, self.intake.scenes(dataset, dataset.train, recipe.superpoints)
-        name = f"{recipe.backbone.kind} on {dataset.label}" + f" without {dataset.split}" * (dataset.kind == "s3dis")
+    def _train(self, recipe: Recipe, dataset: Selection, seed: int, label: str) -> str:
+        add = self.graph.add
+        scenes = self.data_jobs.scenes(dataset, dataset.train, recipe.superpoints)
+        name = f"{recipe.backbone.kind} on {dataset.label}"
+        if dataset.kind == "s3dis":
+            name += f" without {dataset.split}"
         shared = {"class_ids": list(dataset.classes), **_sections(recipe, "input", "augmentation", "backbone")}
-        backbone, views = [], []
+
+        backbone = []
         if recipe.training.start == "sstnet":
-            if not self.config.checkpoints.sstnet or isinstance(recipe, QueryFormerRecipe):
-                raise InputError("training.start: sstnet is for SPFormer, and needs checkpoints.sstnet")
+            if not self.config.checkpoints.sstnet or recipe.backbone.kind != "unet":
+                raise InputError("training.start: sstnet is for the backbone unet, and needs checkpoints.sstnet")
             backbone = [self._convert(self.config.checkpoints.sstnet, dataset, _sections(recipe, "backbone"))]
         elif recipe.training.start == "pretrained":
             backbone = [add("pretrain", name, shared | _sections(recipe, "pretraining"), scenes=scenes)]
             self._trial(backbone[0], recipe, dataset)
+
         # Features for every voxel are too large to keep, so such rows recompute them.
-        small = self.preset.cache_levels if isinstance(recipe, QueryFormerRecipe) else recipe.decoder.superpoint_pooling
+        decoder, views = recipe.decoder, []
+        small = decoder.superpoint_pooling and (self.preset.cache_levels or not decoder.levels)
         if recipe.training.frozen_views and small:
-            views = [
-                add("encode", name, shared | {"views": recipe.training.frozen_views}, scenes=scenes, backbone=backbone)
-            ]
-        settings = shared | _sections(recipe, "decoder", "loss", "training") | {"seed": seed}
-        settings |= {
-            "superpoints": method_of(dataset, recipe.superpoints),
-            "data": "generated rooms" if dataset.generated else dataset.title,
-        }
+            cached = {"levels": decoder.levels, "views": recipe.training.frozen_views}
+            views = [add("encode", name, shared | cached, scenes=scenes, backbone=backbone)]
+
+        settings = shared | _sections(recipe, "decoder", "loss", "training")
+        settings["seed"] = seed
+        settings["superpoints"] = method_of(dataset, recipe.superpoints)
+        settings["data"] = "generated rooms" if dataset.generated else dataset.title
         train = add("train", label, settings, scenes=scenes, backbone=backbone, views=views)
         self._trial(train, recipe, dataset)
         return train
 
-    def _trial(self, training: str, recipe: Recipe, dataset: Dataset) -> None:
+    def _trial(self, training: str, recipe: Recipe, dataset: Selection) -> None:
         if training in self.trials:
             return
         job = self.graph.jobs[training]
@@ -146,9 +154,11 @@ class Jobs:
             "cached": bool(job.inputs.get("views")),
             "machine": machine_id(),
         }
-        scenes = self.intake.scenes(dataset, dataset.train, recipe.superpoints)
+        scenes = self.data_jobs.scenes(dataset, dataset.train, recipe.superpoints)
         scored = self._scored_scenes(dataset, recipe)
-        self.trials[training] = self.graph.add("trial", job.label, settings, scenes=scenes, scored=scored)
+        self.trials[training] = self.graph.add(
+            "trial", job.label, settings, kinds=job.kinds, scenes=scenes, scored=scored
+        )
         if not dataset.generated:
             rules = {"classes": dataset.classes, "allow_copies": self.config.data.score_training_scenes}
             check = self.graph.add("check", dataset.label, rules, scenes=scenes, scored=scored)

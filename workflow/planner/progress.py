@@ -6,7 +6,7 @@ from superseg.pipeline.tables.sheet import Entry, Sheet
 from .graph import Graph
 
 
-def so_far(sheet: Sheet, graph: Graph) -> Sheet:
+def finished_part(sheet: Sheet, graph: Graph) -> Sheet:
     def cut(entry: Entry) -> Entry:
         waiting = {seed: pending for seed, jobs in entry.results.items() if (pending := graph.pending(jobs))}
         states = {seed: {state_of(graph.store / job) for job in jobs} for seed, jobs in waiting.items()}

@@ -1,64 +1,65 @@
 """What each of a table's `datasets` stands for in this run."""
 
 from dataclasses import dataclass
-from typing import cast
 
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.tables.sheet import Source
 
-from ..config import DatasetName
-from ..inputs.datasets import Dataset
-from ..schema.table import ScoredOn, Table
-from .model_jobs import Jobs
+from ..inputs.datasets import PAPERS_DATASETS, Selection
+from ..schema.table import SIX_FOLDS, Table
+from .model_jobs import ModelJobs
 
-SIX_FOLDS = "Six-fold scores are given twice: averaged over the areas, as in Mask3D, and with all rooms pooled."
+GIVEN_TWICE = "Six-fold scores are given twice: averaged over the areas, as in Mask3D, and with all rooms pooled."
 
 
 @dataclass(frozen=True)
-class Ground:
-    name: ScoredOn
+class TableData:
+    name: str
     source: Source
-    folds: list[Dataset]
+    folds: list[Selection]
     remarks: list[str]
 
     @property
-    def scope(self) -> DatasetName:
-        return cast(DatasetName, self.folds[0].kind) if self.folds else "scannet"
+    def scope(self) -> str:
+        return self.folds[0].kind if self.folds else "scannet"
 
 
-def grounds_of(table: Table, jobs: Jobs) -> list[Ground]:
+def data_of(table: Table, jobs: ModelJobs) -> list[TableData]:
     first = table.datasets[0]
     if table.measures == "layer":
-        return [Ground(first, Source(dataset="unstated", split="unstated", data="random features", scenes=0), [], [])]
-    if jobs.config.data.own and not table.benchmark:
+        return [
+            TableData(first, Source(dataset="unstated", split="unstated", data="random features", scenes=0), [], [])
+        ]
+    if jobs.config.data.own and not table.benchmark and set(table.datasets) <= {*PAPERS_DATASETS, *SIX_FOLDS}:
         own = jobs.dataset("own")  # It takes the place of the paper's dataset.
-        return [Ground(first, source_of(own), [own], [*own.remarks])]
+        return [TableData(first, source_of(own), [own], [*own.remarks])]
     scores = jobs.config.data.scannet.test_scores
     return [_hidden(table, scores) if name == "scannet_test" else _scored(name, jobs) for name in table.datasets]
 
 
-def _scored(name: ScoredOn, jobs: Jobs) -> Ground:
-    dataset = jobs.dataset(cast(DatasetName, name.partition("_")[0]))
-    if "6fold" in name:
+def _scored(name: str, jobs: ModelJobs) -> TableData:
+    dataset = jobs.dataset("s3dis" if name in SIX_FOLDS else name)
+    if name in SIX_FOLDS:
         whole = {"split": name.removeprefix("s3dis_"), "scenes": len(dataset.train + dataset.scored)}
         source = source_of(dataset).model_copy(update=whole | {"pooled": name.endswith("pooled")})
-        return Ground(name, source, [dataset.fold(area) for area in range(1, 7)], [*dataset.remarks, SIX_FOLDS])
-    other_area = name == "s3dis" and dataset.split != "area5"
-    remarks = [f"Area {dataset.split[-1]} is scored, but the published values are for Area 5."] * other_area
-    return Ground(name, source_of(dataset), [dataset], [*dataset.remarks, *remarks])
+        return TableData(name, source, [dataset.fold(area) for area in range(1, 7)], [*dataset.remarks, GIVEN_TWICE])
+    remarks = list(dataset.remarks)
+    if name == "s3dis" and dataset.split != "area5":
+        remarks.append(f"Area {dataset.split[-1]} is scored, but the published values are for Area 5.")
+    return TableData(name, source_of(dataset), [dataset], remarks)
 
 
-def _hidden(table: Table, scores: dict[str, float]) -> Ground:
+def _hidden(table: Table, scores: dict[str, float]) -> TableData:
     if unknown := sorted(scores.keys() - set(table.metrics)):
         raise InputError(f"data.scannet.test_scores: {unknown[0]} is not one of {', '.join(table.metrics)}")
     data, remark = "the benchmark's server", "Our test scores are the user's copy of the server's, and are unchecked."
     if not scores:
         data = "not submitted"
         remark = "Ours are validation scores. For test scores, upload the submission and set data.scannet.test_scores."
-    return Ground("scannet_test", Source(dataset="ScanNetV2", split="test", data=data, scenes=0), [], [remark])
+    return TableData("scannet_test", Source(dataset="ScanNetV2", split="test", data=data, scenes=0), [], [remark])
 
 
-def source_of(dataset: Dataset) -> Source:
+def source_of(dataset: Selection) -> Source:
     return Source(
         dataset=dataset.label,
         split=dataset.split,

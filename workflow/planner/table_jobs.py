@@ -7,33 +7,39 @@ from superseg.pipeline.errors import InputError
 from superseg.pipeline.flatten import flatten
 from superseg.pipeline.tables.sheet import TICK, Claim, Entry, Figure, Line, Sheet
 
-from ..config import DatasetName
+from ..config import Method
 from ..schema.recipes import Recipes, Resolved, as_text
 from ..schema.table import Row, Table
-from .model_jobs import Jobs
-from .table_datasets import Ground, grounds_of, source_of
+from .model_jobs import ModelJobs
+from .table_datasets import TableData, data_of, source_of
 
 
 class SheetBuilder:
-    def __init__(self, path: Path, table: Table, recipes: Recipes, jobs: Jobs) -> None:
-        self.path, self.table, self.recipes, self.jobs, self.config = path, table, recipes, jobs, jobs.config
-        self.grounds = grounds_of(table, jobs)
+    def __init__(self, path: Path, table: Table, methods: dict[str, Method], recipes: Recipes, jobs: ModelJobs) -> None:
+        self.path, self.table, self.methods = path, table, methods
+        self.recipes, self.jobs, self.config = recipes, jobs, jobs.config
+        self.datasets = data_of(table, jobs)
         self.in_columns = {column.setting for column in table.columns.values()}
-        self.named = any(row.name for row in table.rows)
+        self.named = any(row.name or row.method for row in table.rows)
         self.has_others = any(table.changes(row).keys() - self.in_columns for row in table.rows)
         self.reference = self._reference()
 
     def build(self) -> Sheet:
+        self._check_columns()
         table = self.table
         lines: list[Line] = []
         for index, row in enumerate(table.rows):
             lines.append(self._gain_line(row, *lines[-2:]) if row.gain else self._line(index, row))
         for name, values in table.quoted.items():
-            entries = [Entry(published=table.values_on(values, ground.name)) for ground in self.grounds]
+            entries = [Entry(published=table.values_on(values, data.name)) for data in self.datasets]
             lines.append(Line(name=name, setting=table.setting or "", cells=[], entries=entries, quoted=True))
 
         headings = [column.heading for column in table.columns.values() if column.heading]
-        remarks = [*dict.fromkeys(remark for ground in self.grounds for remark in ground.remarks), *table.notes]
+        if self.named:
+            headings.insert(0, "Method")
+        if self.has_others:
+            headings.append("Other settings")
+        remarks = [*dict.fromkeys(remark for data in self.datasets for remark in data.remarks), *table.notes]
         if any("→" in cell for line in lines for cell in line.cells):
             remarks.append("An arrow leads from the paper's setting to the scaled one that ran.")
         trainings = {job for line in lines for entry in line.entries for job in entry.trainings}
@@ -42,9 +48,9 @@ class SheetBuilder:
             paper=table.paper,
             number=table.number,
             title=table.title,
-            headings=["Method"] * self.named + headings + ["Other settings"] * self.has_others,
+            headings=headings,
             metrics=table.shown_metrics,
-            sources=[ground.source for ground in self.grounds],
+            sources=[data.source for data in self.datasets],
             lines=lines,
             preset=self.config.preset,
             seeds=self.config.seeds if table.measures == "scores" else [],
@@ -55,55 +61,77 @@ class SheetBuilder:
             kept=sorted(trainings.intersection(self.jobs.graph.kept.values())),
         )
 
-    def _resolve(self, index: int, scope: DatasetName) -> Resolved:
-        changes = self.table.changes(self.table.rows[index])
-        return self.recipes.resolve(self.table.family, scope, changes, f"{self.path}: row {index + 1}")
+    def _resolve(self, index: int, scope: str) -> Resolved:
+        row, source = self.table.rows[index], f"{self.path}: row {index + 1}"
+        if row.method and row.method not in self.methods:
+            raise InputError(f"{source}: the method {row.method} is not one of {', '.join(self.methods)}")
+        method = self.methods[row.method] if row.method else Method(family=self.table.family)
+        return self.recipes.resolve(method.family, scope, flatten(method.set) | self.table.changes(row), source)
+
+    def _check_columns(self) -> None:
+        """Where rows have several kinds of network, a column need not apply to all."""
+        recipes = (self._resolve(index, self.datasets[0].scope).ours for index in range(len(self.table.rows)))
+        unknown = set(self.in_columns)
+        while unknown and (recipe := next(recipes, None)):
+            unknown -= flatten(recipe.model_dump()).keys()
+        if unknown:
+            raise InputError(f"{self.path}: columns: {min(unknown)}: no such setting")
 
     def _reference(self) -> int:
-        rows, scope = self.table.rows, self.grounds[0].scope
+        rows, scope = self.table.rows, self.datasets[0].scope
         plain = self.recipes.resolve(self.table.family, scope, {}, self.path).published
         marked = [index for index, row in enumerate(rows) if row.reference]
         unchanged = (i for i, row in enumerate(rows) if not row.gain and self._resolve(i, scope).published == plain)
         return marked[0] if marked else next(unchanged, 0)
 
     def _line(self, index: int, row: Row) -> Line:
-        table, changes, first = self.table, self.table.changes(row), self._resolve(index, self.grounds[0].scope)
-        ours, theirs = flatten(first.ours.model_dump()), flatten(first.published.model_dump())
-        if unknown := sorted({*self.in_columns, *changes} - ours.keys()):
-            raise InputError(f"{self.path}: row {index + 1}: {unknown[0]}: no such setting")
-        ours = theirs if table.measures == "layer" else ours
+        table, recipe = self.table, self._resolve(index, self.datasets[0].scope)
+        changes = table.changes(row)
+        ours = flatten(recipe.ours.model_dump())
+        theirs = changes | ours | flatten(recipe.published.model_dump())
+        if table.measures == "layer":
+            ours = theirs
         others = [f"{key}={as_text(theirs[key])}" for key in changes if key not in self.in_columns]
-        setting = [f"{name}={as_text(theirs[c.setting])}" for name, c in table.columns.items() if c.in_setting]
-        cells = [_cell(theirs[c.setting], ours[c.setting], c.tick) for c in table.columns.values() if c.heading]
+        setting = [f"method={row.method}"] if row.method else []
+        name = row.name or row.method or table.paper
+        cells = [name] if self.named else []
+        for key, column in table.columns.items():
+            applies = column.setting in ours
+            if column.in_setting and applies:
+                setting.append(f"{key}={as_text(theirs[column.setting])}")
+            if column.heading:
+                cells.append(_cell(theirs[column.setting], ours[column.setting], column.tick) if applies else "")
+        if self.has_others:
+            cells.append(", ".join(others))
         return Line(
-            name=row.name or table.paper,
+            name=name,
             setting=table.setting or ";".join(setting + others),
-            cells=[row.name or table.paper] * self.named + cells + [", ".join(others)] * self.has_others,
+            cells=cells,
             reconstructed=row.reconstructed,
-            entries=self._with_published([self._entry(index, ground) for ground in self.grounds], row),
+            entries=self._with_published([self._entry(index, data) for data in self.datasets], row),
         )
 
-    def _entry(self, index: int, ground: Ground) -> Entry:
-        recipe, label = self._resolve(index, ground.scope), f"{self.path.stem} row {index + 1}"
+    def _entry(self, index: int, data: TableData) -> Entry:
+        recipe, label = self._resolve(index, data.scope), f"{self.path.stem} row {index + 1}"
         if keys := self.table.layer_keys:
             return Entry(results={0: [self.jobs.layer_cost(recipe.published, keys, label)]})
-        if ground.name == "scannet_test":
+        if data.name == "scannet_test":
             scores = self.config.data.scannet.test_scores if index == self.reference else {}
             return Entry(figures={metric: Figure(mean=value) for metric, value in scores.items()})
         folds = []
-        for fold in ground.folds:
-            where = f", {fold.label} {fold.split}" if self.grounds[1:] else ""
+        for fold in data.folds:
+            where = f", {fold.label} {fold.split}" if self.datasets[1:] else ""
             folds.append(self.jobs.results(recipe.ours, fold, label + where, index == self.reference))
         if self.table.measures == "times":
             train = folds[0][self.config.seeds[0]].train
-            timing = self.jobs.timing(train, recipe.ours, ground.folds[0], label)
+            timing = self.jobs.timing(train, recipe.ours, data.folds[0], label)
             return Entry(results={self.config.seeds[0]: [timing]}, departures=recipe.departures)
-        paper_split = ground.name != "s3dis" or ground.source.split == "area5"
+        paper_split = data.name != "s3dis" or data.source.split == "area5"
         return Entry(
             results={seed: [fold[seed].score for fold in folds] for seed in self.config.seeds},
             trainings=[result.train for fold in folds for result in fold.values()],
             departures=recipe.departures,
-            as_published=ground.folds[0].complete and paper_split and not recipe.overridden,
+            as_published=data.folds[0].complete and paper_split and not recipe.overridden,
             own_pretraining=(recipe.published.training.start, recipe.ours.training.start) == ("sstnet", "pretrained"),
         )
 
@@ -119,11 +147,11 @@ class SheetBuilder:
         )
 
     def _with_published(self, entries: list[Entry], row: Row) -> list[Entry]:
-        values = (self.table.values_on(row.published, ground.name) for ground in self.grounds)
+        values = (self.table.values_on(row.published, data.name) for data in self.datasets)
         return [entry.model_copy(update={"published": own}) for entry, own in zip(entries, values)]
 
     def _claims(self) -> list[Claim]:
-        ids, names = [row.id for row in self.table.rows], [ground.name for ground in self.grounds]
+        ids, names = [row.id for row in self.table.rows], [data.name for data in self.datasets]
         return [
             Claim(
                 **claim.model_dump(include={"text", "metric", "size"}),
@@ -136,7 +164,7 @@ class SheetBuilder:
         ]
 
 
-def released_sheet(recipes: Recipes, jobs: Jobs) -> Sheet:
+def released_sheet(recipes: Recipes, jobs: ModelJobs) -> Sheet:
     """The released weights under the published settings, which no preset or override changes."""
     dataset, published = jobs.dataset("scannet"), {"mAP": 56.3, "AP50": 73.9, "AP25": 82.9}
     result = jobs.released(recipes.resolve("spformer", "scannet", {}, "released").published, dataset)
@@ -159,4 +187,6 @@ def released_sheet(recipes: Recipes, jobs: Jobs) -> Sheet:
 def _cell(published: Any, ours: Any, tick: bool) -> str:
     if published != ours:
         return f"{as_text(published)} → {as_text(ours)}"
-    return TICK * bool(ours) if isinstance(ours, bool) or (tick and ours in (0, 1)) else as_text(ours)
+    if isinstance(ours, bool) or (tick and ours in (0, 1)):
+        return TICK if ours else ""
+    return as_text(ours)

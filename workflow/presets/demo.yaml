@@ -5,7 +5,15 @@ cache_levels: true
 query_scale: {spformer: 0.1, queryformer: 0.24}
 overrides:
   input.voxel_size: 0.12
-  decoder: {width: 64, heads: 4, hidden: 128}
+  backbone:  # Each kind takes the settings that it has.
+    widths: [32, 32, 64, 64]
+    blocks: 1
+    stem_size: 3
+    down_widths: [32, 32, 64, 64]
+    down_blocks: [1, 1, 1, 1]
+    up_widths: [64, 32, 32, 32]
+    up_blocks: [1, 1, 1, 1]
+  decoder: {width: 64, heads: 4, hidden: 128, sampled_keys: [32, 64, 96, 128]}
   pretraining: {target: centre, epochs: 6, learning_rate: 1.0e-2, decay: one_cycle}
   training: {start: pretrained, frozen_views: 3, epochs: 6, learning_rate: 3.0e-3, decay: one_cycle, clip_norm: 5}
   s3dis:
@@ -13,18 +21,10 @@ overrides:
   spformer:
     s3dis: {input.voxel_size: 0.14, pretraining.epochs: 12, training.epochs: 12}
     augmentation: {jitter: 0.03, elastic: [[0.4, 1.0]]}
-    backbone: {widths: [32, 32, 64, 64], blocks: 1}
   queryformer:
     # A frozen backbone can tell two chairs apart only if it knows where they are.
-    input.coordinates: true
+    input.features: [colour, position]
     augmentation: {shift: false, tilt: 0.03, elastic: [[0.8, 1.0]]}
-    backbone:
-      stem_size: 3
-      down_widths: [32, 32, 64, 64]
-      down_blocks: [1, 1, 1, 1]
-      up_widths: [64, 32, 32, 32]
-      up_blocks: [1, 1, 1, 1]
-    decoder.sampled_keys: [32, 64, 96, 128]
     training: {batch_size: 4, frozen_views: 2, epochs: 8, learning_rate: 2.5e-3}
     s3dis:
       input.voxel_size: 0.14

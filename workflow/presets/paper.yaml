@@ -1,3 +1,3 @@
-# The published recipes, end to end: the defaults in model/settings.py and pipeline/settings.py.
+# The published recipes, end to end, as the files in ../methods give them.
 preflight_first: true
 guards_trainings: true

@@ -5,5 +5,5 @@ overrides:
   training: {start: pretrained, frozen_views: 16, epochs: 128, decay: one_cycle, learning_rate: 3.0e-4, clip_norm: 5}
   queryformer:
     # A frozen backbone can tell two chairs apart only if it knows where they are.
-    input.coordinates: true
+    input.features: [colour, position]
     augmentation.shift: false

@@ -1,89 +1,95 @@
-"""Checks the configuration, plans the jobs, and hooks tracking to the run."""
+"""Checks the configuration and plans the jobs. The functions here tell each rule about its job."""
 
-import os
+import gc
 import sys
+from pathlib import Path
 
+from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import available_cpu_count
 
-from superseg.pipeline.errors import InputError
+gc.set_threshold(50_000)  # Collecting more often than this takes a fifth of the time of torch's import.
+
 from superseg.pipeline.jobs.hardware import visible_gpus
-from superseg.pipeline.jobs.store import DONE, LOG
-from superseg.pipeline.stages import STAGES
 from superseg.workflow.config import hide_secrets
-from superseg.workflow.runtime.outdated import withdraw_outdated
-from superseg.workflow.planner.plan import RESULTS, STORE, Plan
+from superseg.workflow.planner.plan import Plan
+from superseg.workflow.runtime.hooks import Hooks, or_stop
+from superseg.workflow.runtime.interpreter import python_command
+from superseg.workflow.runtime.markers import Markers
 from superseg.workflow.runtime.publish import as_json
 from superseg.workflow.runtime.repair import repair
 from superseg.workflow.runtime.resources import Machine
-from superseg.workflow.runtime.session import Session, check_device
-
-
-def or_stop(action, *arguments):
-    """Shows a user's mistake as its message alone; Snakemake would wrap even an exit in a traceback."""
-    try:
-        return action(*arguments)
-    except InputError as error:
-        print(error, file=sys.stderr, flush=True)
-        os._exit(1)
-
 
 if sys.platform == "win32":
     sys.exit("The workflow needs Linux. On Windows, run it in WSL.")
 
-or_stop(repair, STORE)
+# As a module with a `prefix`, the rules' "results/" stands for another folder.
+RESULTS = Path(workflow.modifier.path_modifier.replace_prefix("results/", "output"))
+
+or_stop(repair, RESULTS / "store")
 gpus = or_stop(visible_gpus)
-plan = or_stop(Plan, config)
+plan = or_stop(Plan, config, RESULTS)
 or_stop(plan.check_code_change)
 hide_secrets(config)  # `--report` shows the configuration.
-
+markers = Markers(plan)
+markers.update(plan.graph.jobs)
+hooks = Hooks(workflow, plan, markers, bool(gpus))
+hooks.install()
 machine = Machine(available_cpu_count(), len(gpus), plan.preset)
 for resource, limit in machine.limits.items():
     if resource not in workflow.global_resources:
         workflow.register_resource(resource, limit)
 
-session = Session(RESULTS, plan.config)
+PYTHON = python_command(plan.store, DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
+RUN = "exec {params.python:q} -m superseg.pipeline.jobs.runner {params.store:q} {log:q} <<< {params.job:q}"
+PUBLISH = "{params.python:q} -m superseg.workflow.runtime.publish <<< {params.files:q} 2>&1 | tee {log:q}"
+JOB = {
+    "python": PYTHON,
+    "store": str(plan.store),
+    "job": lambda wildcards: plan.describe(markers.jobs[wildcards.job]),
+    "label": lambda wildcards: plan.graph.jobs[markers.jobs[wildcards.job]].label,
+}
 
 
-def markers(paths):
+def in_results(path):
+    return str("results" / Path(path).relative_to(RESULTS))
+
+
+def after(jobs):
     # An id fixes a job's result, so file times must not matter.
-    return [ancient(path) for path in paths]
+    return [ancient(in_results(markers.path(job))) for job in jobs]
 
 
-def of_job(stage, lookup):
-    return lambda wildcards: lookup(f"{stage}/{wildcards.key}")
+def job_inputs(wildcards):
+    return after(plan.needs(markers.jobs[wildcards.job]))
 
 
-def publishing(views):
-    return lambda _: as_json(views())
+def job_priority(wildcards):
+    return plan.priorities.get(markers.jobs[wildcards.job], 0)
 
 
-def targets():
-    return [name for name in workflow.dag_settings.targets if name != "all"] or ["all_ablations"]
+def files_of(target):
+    return lambda _: [in_results(path) for path in or_stop(plan.outputs, target)]
 
 
-def start():
-    rules = {job.rule.name for job in workflow.dag.needrun_jobs()}
-    if targets() != ["tables_so_far"]:
-        session.start()
-    if not all(target.startswith(f"{STORE}/trial/") for target in targets()):  # `superseg plan` decides nothing.
-        plan.code_changes.remember()
-    notices.extend(withdraw_outdated(plan, rules))
-    if gpus and workflow.local_exec and any(STAGES[name].device for name in rules & STAGES.keys()):
-        check_device()
+def finished_tables(_):
+    hooks.shows_progress = True
+    jobs = [job for table in plan.so_far for job in table.jobs]
+    markers.update(jobs)
+    return after(jobs)
 
 
-notices = []
+def as_files(publications):
+    return lambda _: as_json(publications)
 
 
-onstart:
-    or_stop(start)
-
-
-onsuccess:
-    session.stop()
-    print(plan.summary(targets()), *notices, sep="\n")
-
-
-onerror:
-    session.stop()
-    print(*notices, sep="\n")
+def for_report(publication):
+    """Its outputs. Snakemake's `--report` shows the tables, the scores and our own report."""
+    outputs = []
+    for path in map(in_results, publication.outputs):
+        file = Path(path)
+        if file.suffix in (".md", ".csv", ".tex", ".html") or file.name == "scores.json":
+            category = {"tables": "Tables", "effects": "Differences", publication.target: "Models"}
+            labels = {"target": publication.target, "file": file.name}
+            path = report(path, category=category.get(file.parent.name, "Reports"), labels=labels)
+        outputs.append(path)
+    return outputs

@@ -8,7 +8,7 @@ from superseg.pipeline.errors import InputError, some
 from superseg.pipeline.jobs.published import OUTDATED, read_stamp, stamps_in
 from superseg.pipeline.jobs.store import lineage
 
-from ..planner.plan import RESULTS, STORE, Plan
+from ..planner.plan import Plan
 from .publish import MARKER
 
 
@@ -18,12 +18,13 @@ def withdraw_outdated(plan: Plan, building: Collection[str]) -> list[str]:
     @cache
     def current_with(seeds: tuple[int, ...]) -> set[Path]:
         try:
-            own = plan if list(seeds) == plan.config.seeds else Plan(plan.values | {"seeds": list(seeds)})
+            own = plan if list(seeds) == plan.config.seeds else Plan(plan.values | {"seeds": list(seeds)}, plan.results)
         except InputError:
             return set()
-        return {view.stamp for view in (*own.views.values(), *own.views_so_far)}
+        return {publication.stamp for publication in (*own.publications.values(), *own.so_far)}
 
-    folder, moved, notices = RESULTS / plan.config.preset, [], []
+    folder = plan.results / plan.config.preset
+    moved, notices = [], []
     for marker in folder.glob(f".sources/*/{MARKER}*"):
         if marker.name != MARKER + plan.digest:
             marker.unlink(missing_ok=True)
@@ -31,7 +32,7 @@ def withdraw_outdated(plan: Plan, building: Collection[str]) -> list[str]:
         if stamp in current_with(tuple(plan.config.seeds)):
             continue
         target, files = stamp.parent.name, read_stamp(stamp)
-        seeds = _seeds_behind(files)
+        seeds = _seeds_behind(plan.store, files)
         # Asking for other seeds changes no figure of a table that is left alone.
         if seeds and target not in building and stamp in current_with(seeds):
             continue
@@ -40,8 +41,9 @@ def withdraw_outdated(plan: Plan, building: Collection[str]) -> list[str]:
                 (folder / OUTDATED / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).replace(folder / OUTDATED / name)
         stamp.unlink(missing_ok=True)
-        moved += [] if target in building else [target]
-        if target in building and len(seeds) > len(plan.config.seeds):
+        if target not in building:
+            moved.append(target)
+        elif len(seeds) > len(plan.config.seeds):
             notices.append(
                 f"{target} had {len(seeds)} seeds, and now has {len(plan.config.seeds)}. The earlier one is in "
                 f"{folder / OUTDATED}; set seeds to {list(seeds)} to keep them all."
@@ -53,8 +55,8 @@ def withdraw_outdated(plan: Plan, building: Collection[str]) -> list[str]:
     return notices
 
 
-def _seeds_behind(files: dict[str, str]) -> tuple[int, ...]:
-    records = lineage(STORE, {source.rpartition("/")[0] for source in files.values()}).values()
+def _seeds_behind(store: Path, files: dict[str, str]) -> tuple[int, ...]:
+    records = lineage(store, {source.rpartition("/")[0] for source in files.values()}).values()
     tables = [record["settings"]["sheet"]["seeds"] for record in records if record["stage"] == "table"]
     trainings = [[record["settings"]["seed"]] for record in records if record["stage"] == "train"]
     return tuple(next(filter(None, tables + trainings), ()))

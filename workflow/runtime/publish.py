@@ -1,4 +1,4 @@
-"""`results/<preset>/` as a view of the store: `python -m superseg.workflow.runtime.publish < VIEWS_AS_JSON`."""
+"""Copies results out of the store: `python -m superseg.workflow.runtime.publish < PUBLICATIONS_AS_JSON`."""
 
 import shutil
 import sys
@@ -9,28 +9,24 @@ import orjson
 
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.io.files import file_hash, replacing, value_hash
-from superseg.pipeline.jobs.store import DONE, RECORD, read_record
+from superseg.pipeline.jobs.store import RECORD, read_record
 
 MARKER = ".plan-"
 
 
 @dataclass(frozen=True)
-class View:
-    """Copies of files in the store. A stamp says which jobs they came from, which file times cannot."""
+class Publication:
+    """One target's files, as copies from the store. A stamp says which jobs they came from, which file times cannot."""
 
     target: str
     store: str
     folder: str
     files: dict[str, str]  # from a path in the folder to one in the store
-    plan: str = ""  # a digest of all views
+    plan: str = ""  # a digest of all publications
 
     @property
     def jobs(self) -> list[str]:
         return list(dict.fromkeys(source.rpartition("/")[0] for source in self.files.values()))
-
-    @property
-    def needs(self) -> list[str]:
-        return [f"{self.store}/{job}/{DONE}" for job in self.jobs]
 
     @property
     def stamp(self) -> Path:
@@ -67,13 +63,13 @@ class View:
             )
 
 
-def as_json(views: list[View]) -> str:
-    return orjson.dumps(views).decode()
+def as_json(publications: list[Publication]) -> str:
+    return orjson.dumps(publications).decode()
 
 
 if __name__ == "__main__":
     try:
         for fields in orjson.loads(sys.stdin.buffer.read()):
-            View(**fields).publish()
+            Publication(**fields).publish()
     except InputError as error:
         sys.exit(str(error))

@@ -9,7 +9,7 @@ from superseg.pipeline.stages import STAGES
 
 
 def repair(store: Path) -> None:
-    """Snakemake would trust the job's `done` file. No training is given up because of one of its inputs."""
+    """No training is given up because of one of its inputs."""
     redone = {id_of(path.parent) for path in store.glob(f"*/*/{DONE}") if not path.with_name(RECORD).exists()}
     if not redone:
         return

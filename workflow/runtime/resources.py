@@ -7,6 +7,7 @@ from functools import cache
 
 from superseg.pipeline.io.files import value_hash
 from superseg.pipeline.jobs.hardware import visible_gpus
+from superseg.pipeline.jobs.store import Job
 from superseg.pipeline.stages import STAGES
 
 from ..config import Preset
@@ -32,9 +33,14 @@ def priorities(graph: Graph, score_ranks: dict[str, int]) -> dict[str, float]:
     for name, job in graph.jobs.items():
         rank = 0 if job.stage in ("check", "trial", "table", "costs") else ranks.get(name, LAST_RANK)
         # Long trainings start first, and short ones fill the end of the run.
-        long = job.stage == "train" and (job.settings["decoder"]["kind"] == "queryformer" or not job.inputs["views"])
-        found[name] = (LAST_RANK - rank) * len(STAGES) + STAGES[job.stage].priority + long / 2
+        long = job.stage == "train" and not _reads_only_cached_tokens(job, graph)
+        found[name] = (LAST_RANK - rank) * len(STAGES) + STAGES[job.stage].priority + (0.5 if long else 0)
     return found
+
+
+def _reads_only_cached_tokens(training: Job, graph: Graph) -> bool:
+    views = [graph.jobs[name] for name in training.inputs["views"] if name in graph.jobs]
+    return any(not job.settings["levels"] for job in views)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,4 @@ class Machine:
     def resources(self, stage: str) -> dict[str, int]:
         if STAGES[stage].timed:  # It takes everything, so that nothing runs beside it.
             return {name: limit for name, limit in self.limits.items() if limit}
-        if stage == "download":
-            return {"downloads": 1}
         return {"gpu": 1} if self.gpus and STAGES[stage].device else {"cpus": self.threads(stage)}

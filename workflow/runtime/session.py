@@ -25,7 +25,7 @@ class Session:
         self.results, self.config = results, config
         # Unlike Snakemake's own lock, this one goes when its process is killed.
         self.lock = FileLock(results / "store" / "locks" / "run.lock", thread_local=False)
-        self.follower: subprocess.Popen[bytes] | None = None
+        self.tracker: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
         try:
@@ -43,12 +43,12 @@ class Session:
             # Only the config picks the server, and its URI stays off the command line, which other users can read.
             environment = os.environ | {"MLFLOW_TRACKING_URI": tracking.uri or ""}
             command.append(f"--experiment={tracking.experiment}")
-            self.follower = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True)
+            self.tracker = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True)
 
     def stop(self) -> None:
-        """Closing the follower's input, as our death would too, makes it copy what is left and exit."""
+        """Closing the tracker's input, as our death would too, makes it copy what is left and exit."""
         try:
-            if self.follower:
-                self.follower.communicate(timeout=LAST_SYNC_SECONDS)
+            if self.tracker:
+                self.tracker.communicate(timeout=LAST_SYNC_SECONDS)
         except subprocess.TimeoutExpired:
             print("MLflow is still being updated in the background.", file=sys.stderr)

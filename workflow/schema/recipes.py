@@ -1,30 +1,42 @@
 """Resolves a row's settings from the published recipe, the preset, the user's overrides and the row itself."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, get_args
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, get_args
 
 from pydantic import Field
 
+from superseg.model.kinds import BACKBONES, DECODERS, LOSSES, settings_class
 from superseg.model.settings import Settings
+from superseg.pipeline.datasets.kinds import DATASETS
+from superseg.pipeline.errors import reading
 from superseg.pipeline.flatten import flatten, nest
-from superseg.pipeline.settings import QueryFormerRecipe, Recipe, SPFormerRecipe
+from superseg.pipeline.training.recipe import Recipe
 
-from ..config import HERE, DatasetName, Family, Preset, read_yaml, validated
+from ..config import HERE, Family, Method, Preset, read_yaml, validated
 
-RECIPES: dict[str, type[Recipe]] = {"spformer": SPFormerRecipe, "queryformer": QueryFormerRecipe}
+KINDS = {"backbone": BACKBONES, "decoder": DECODERS, "loss": LOSSES}  # the sections whose settings depend on a kind
 HARMLESS = ("mixed_precision", "accumulation", "min_confidence")
-SCOPES = {*get_args(Family), *get_args(DatasetName)}
 
 
-class Method(Settings):
+class FamilyFile(Settings):
     models: dict[str, dict[str, Any]]  # the reference models, as changes
     published: dict[str, Any] = Field(default_factory=dict)
 
 
 @cache
-def method(family: str) -> Method:
-    return read_yaml(Method, HERE / "methods" / f"{family}.yaml")
+def family_file(family: str) -> FamilyFile:
+    return read_yaml(FamilyFile, HERE / "methods" / f"{family}.yaml")
+
+
+def reference_methods() -> dict[str, Method]:
+    return {
+        name: Method(family=family, set=changes)
+        for family in get_args(Family)
+        for name, changes in family_file(family).models.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -35,68 +47,96 @@ class Resolved:
     overridden: bool = False  # whether the preset or the user changes what is learned or scored
 
 
+class Layer(NamedTuple):
+    values: dict[str, Any]  # by dotted key
+    aimed: set[str]  # the keys that were written for this family alone
+
+
 @dataclass(frozen=True)
 class Recipes:
     preset: Preset
     overrides: dict[str, Any]
     has_sstnet: bool = False
 
-    def resolve(self, family: Family, dataset: DatasetName, changes: dict[str, Any], source: object) -> Resolved:
-        base, preset, user = (
-            _in_scope(layer, family, dataset)
-            for layer in (method(family).published, self.preset.overrides, self.overrides)
-        )
-        stand_in = {"training.start": "pretrained"} if family == "spformer" and not self.has_sstnet else {}
-        ours = validated(RECIPES[family], nest(base | stand_in | preset | user | flatten(changes)), source)
-        published = validated(RECIPES[family], nest(base | flatten(changes)), source)
-        scale, decoder = self.preset.query_scale.get(family, 1), ours.decoder
-        counts: dict[str, Any] = {"queries": max(1, round(decoder.queries * scale))}
-        if decoder.kind == "queryformer":
-            counts["seeds"] = tuple(max(1, round(seeds * scale)) for seeds in decoder.seeds)
-        ours = ours.model_copy(update={"decoder": decoder.model_copy(update=counts)})
-        if tested := ours.inference.queries:
-            inference = ours.inference.model_copy(update={"queries": max(1, round(tested * scale))})
-            ours = ours.model_copy(update={"inference": inference})
-        departures = _departures(ours, published, dataset)
-        plain = flatten(validated(RECIPES[family], nest(base | stand_in | flatten(changes)), source).model_dump())
-        overridden = any(v != plain[k] and not k.endswith(HARMLESS) for k, v in flatten(ours.model_dump()).items())
-        return Resolved(ours, published, departures, overridden)
+    def resolve(self, family: Family, dataset: str, changes: dict[str, Any], source: object) -> Resolved:
+        changes = flatten(changes)
+        base = _in_scope(family_file(family).published, family, dataset).values
+        preset = _in_scope(self.preset.overrides, family, dataset).values
+        user = _in_scope(self.overrides, family, dataset)
+        everything = base | preset | user.values | changes
+
+        # SSTNet's weights fit only the backbone and the input that they were trained with.
+        fits = everything.get("backbone.kind", "unet") == "unet" and "input.features" not in everything
+        stand_in = {}
+        if base.get("training.start") == "sstnet" and not (self.has_sstnet and fits):
+            stand_in = {"training.start": "pretrained"}
+
+        # A key that was written for this very kind must be one of its settings.
+        strict = {key for key in user.aimed if f"{key.partition('.')[0]}.kind" not in changes} | changes.keys()
+        ours = _recipe(base | stand_in | preset | user.values | changes, source, strict)
+        ours = _scaled(ours, self.preset.query_scale.get(family, 1))
+        published = _recipe(base | changes, source)
+        plain = flatten(_recipe(base | stand_in | changes, source).model_dump())
+        changed = [key for key, value in flatten(ours.model_dump()).items() if value != plain.get(key)]
+        overridden = not all(key.endswith(HARMLESS) for key in changed)
+        return Resolved(ours, published, _departures(ours, published, dataset), overridden)
 
 
-def _in_scope(layer: dict[str, Any], family: str, dataset: str) -> dict[str, Any]:
+def _in_scope(layer: dict[str, Any], family: str, dataset: str) -> Layer:
     """A key may be limited to a family or a dataset, as in `queryformer.s3dis.training.epochs`; the narrowest wins."""
+    known_scopes = {*get_args(Family), *DATASETS}
     found = []
     for key, value in flatten(layer).items():
         parts = key.split(".")
-        scopes = next((index for index, part in enumerate(parts) if part not in SCOPES), 0)
-        name = ".".join(parts[scopes:])
-        # A setting that only the other family has is for that one. A typo is for neither, and is reported.
-        elsewhere = (
-            family not in parts[:scopes] and name not in _keys(family) and any(name in _keys(f) for f in RECIPES)
-        )
-        if set(parts[:scopes]) <= {family, dataset} and not elsewhere:
+        count = next((index for index, part in enumerate(parts) if part not in known_scopes), 0)
+        scopes, name = parts[:count], ".".join(parts[count:])
+        if set(scopes) <= {family, dataset}:
             found.append((scopes, name, value))
-    return {name: value for _, name, value in sorted(found, key=lambda item: item[0])}
+    found.sort(key=lambda item: len(item[0]))
+    return Layer({name: value for _, name, value in found}, {name for scopes, name, _ in found if family in scopes})
+
+
+def _recipe(values: dict[str, Any], source: object, strict: Collection[str] = ()) -> Recipe:
+    """A setting that only other kinds have is for those, unless it is `strict`. A typo is for none, and is reported."""
+    known, others = set(_shared_keys()), set()
+    for section, kinds in KINDS.items():
+        with reading(f"{source}: {section}.kind"):
+            chosen = settings_class(kinds, values.get(f"{section}.kind", next(iter(kinds))))
+        known |= {f"{section}.{name}" for name in chosen.model_fields}
+        others |= {f"{section}.{name}" for kind in kinds for name in settings_class(kinds, kind).model_fields}
+    left_out = others - known - set(strict)
+    return validated(Recipe, nest({key: value for key, value in values.items() if key not in left_out}), source, known)
 
 
 @cache
-def _keys(family: str) -> set[str]:
-    return set(flatten(RECIPES[family].model_validate({}).model_dump()))
+def _shared_keys() -> list[str]:
+    return list(flatten(Recipe().model_dump(exclude=set(KINDS))))
+
+
+def _scaled(recipe: Recipe, factor: float) -> Recipe:
+    inference = recipe.inference
+    if inference.queries:
+        inference = inference.model_copy(update={"queries": max(1, round(inference.queries * factor))})
+    return recipe.model_copy(update={"decoder": recipe.decoder.scaled(factor), "inference": inference})
 
 
 def _departures(recipe: Recipe, published: Recipe, dataset: str) -> list[str]:
-    ours, theirs, found = flatten(recipe.model_dump()), flatten(published.model_dump()), []
+    found = []
     if recipe.training.start == "pretrained":
         instead = ", not SSTNet's weights" if published.training.start == "sstnet" else ""
         found.append(f"backbone from semantic and {recipe.pretraining.target} pretraining{instead}")
-    if recipe.training.start == "pretrained" and recipe.pretraining.accumulation > 1:
-        found.append(f"pretraining.accumulation={recipe.pretraining.accumulation}")
+        if recipe.pretraining.accumulation > 1:
+            found.append(f"pretraining.accumulation={recipe.pretraining.accumulation}")
     if dataset == "s3dis":
         found.append("our own superpoints, since the paper's were not released")
-    unused = ("pretraining.", *{"s3dis": ["superpoints.mesh."], "own": []}.get(dataset, ["superpoints.cloud."]))
-    return found + [
-        f"{key}={as_text(ours[key])}" for key in ours if ours[key] != theirs[key] and not key.startswith(unused)
-    ]
+    unused = ["pretraining."]
+    if (geometry := resolve_name(DATASETS[dataset]).geometry) != "either":
+        unused.append("superpoints.cloud." if geometry == "mesh" else "superpoints.mesh.")
+    theirs = flatten(published.model_dump())
+    for key, value in flatten(recipe.model_dump()).items():
+        if value != theirs.get(key) and not key.startswith(tuple(unused)):
+            found.append(f"{key}={as_text(value)}")
+    return found
 
 
 def as_text(value: Any) -> str:

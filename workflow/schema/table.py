@@ -2,15 +2,25 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from superseg.model.settings import Settings
-from superseg.pipeline.datasets.scannet_files import CLASSES
+from superseg.pipeline.datasets.kinds import DATASETS
+from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.flatten import flatten
 
 from ..config import Family
 
-ScoredOn = Literal["scannet", "scannet_test", "scannet200", "s3dis", "s3dis_6fold", "s3dis_6fold_pooled"]
+SIX_FOLDS = ("s3dis_6fold", "s3dis_6fold_pooled")
+
+
+def _is_dataset(name: str) -> str:
+    if name not in (known := [*DATASETS, *SIX_FOLDS]):
+        raise ValueError(f"{name} is not one of {', '.join(known)}")
+    return name
+
+
+ScoredOn = Annotated[str, AfterValidator(_is_dataset)]
 RATES = ["coverage_rate", "repetition_rate"]
 SCORES = [
     *["mAP", "AP50", "AP25", "box_AP50", "box_AP25", "mPrec", "mRec", "mCov", "mWCov", *RATES],
@@ -34,6 +44,7 @@ class Column(Settings):
 
 class Row(Settings):
     set: dict[str, Any] = Field(default_factory=dict)  # by column name or by dotted setting
+    method: str | None = None  # a reference model or one under `methods`, which `set` then changes
     name: str | None = None
     id: str | None = None  # for claims
     published: Values = Field(default_factory=list)

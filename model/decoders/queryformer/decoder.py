@@ -1,27 +1,71 @@
 """Mask3D's decoder, which three switches turn into QueryFormer's."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 import torch
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from superseg.model.backbones import Backbone
-from superseg.model.batch import Level, Proposals, Pyramid, Targets, Voxels
+from superseg.model.batch import Level, Pairs, Proposals, Pyramid, Targets, Voxels
 from superseg.model.layers.linear import Linear
 from superseg.model.layers.pooling import mapped_mean
 from superseg.model.layers.transformer import mlp
+from superseg.model.losses.criterion import LossSettings
 from superseg.model.precision import autocast_once
-from superseg.model.settings import QueryFormerSettings
+from superseg.model.settings import PerLevel
 
-from .. import Decoder
+from .. import Decoder, DecoderSettings
 from .denoising import denoising_groups, perturbed_centres
 from .grouping import regroup
 from .heads import Heads
 from .layers import AggregationLayer, DecoderLayer, Groups, Keys
+from .losses import extra_losses
 from .positions import Fourier, farthest_points
+
+
+class QueryFormerSettings(DecoderSettings):
+    """With `qim`, `cluster_layer` and `denoising` off, this is Mask3D."""
+
+    levels: ClassVar[int] = 4
+
+    kind: str = "queryformer"
+    superpoint_pooling: Literal[True] = True
+    width: Annotated[int, Field(gt=0, multiple_of=2)] = 128
+    passes: PositiveInt = 3  # over the four levels
+    sampled_keys: PerLevel = (200, 800, 3200, 12800)  # the most voxels that a layer reads in training, coarsest first
+    qim: bool = True  # the query initialization module
+    seeds: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (512, 196)  # points that enter each of its stages
+    aggregation_layers: PositiveInt = 2  # in each of its stages
+    nms_iou: Annotated[float, Field(ge=0, le=1)] = 0.7  # Above this, a stage drops the worse of two masks.
+    cluster_layer: bool = True  # Each voxel is read by one query.
+    cluster_passes: PositiveInt = 2  # takes the place of `passes`
+    denoising: bool = True  # extra queries near the true centres, in training
+    denoising_copies: PositiveInt = 3  # of each centre: the paper's β
+    denoising_deviation: NonNegativeFloat = 0.05  # metres: the paper's σ
+
+    def build(self, backbone: Backbone, classes: int) -> "QueryDecoder":
+        return QueryDecoder(self, backbone.level_widths[-self.levels :], backbone.width, classes)
+
+    def scaled(self, factor: float) -> Self:
+        seeds = tuple(max(1, round(count * factor)) for count in self.seeds)
+        return super().scaled(factor).model_copy(update={"seeds": seeds})
+
+    def tested_with(self, queries: int) -> Self:
+        if self.qim and queries > self.seeds[-1]:
+            raise ValueError(f"inference.queries must not pass the last stage's seeds ({self.seeds[-1]})")
+        return self.model_copy(update={"queries": queries})
+
+    @model_validator(mode="after")
+    def _stages_shrink(self) -> Self:
+        counts = [*self.seeds, self.queries]
+        if self.qim and counts != sorted(counts, reverse=True):
+            raise ValueError(f"seeds {self.seeds} must not rise, nor fall below queries ({self.queries})")
+        return self
 
 
 class QueryDecoder(Decoder):
@@ -42,8 +86,8 @@ class QueryDecoder(Decoder):
     def prepare(self, scenes: Voxels | Pyramid) -> Voxels | Pyramid:
         """Adds the first queries' anchors, by farthest-point sampling on the host."""
         if isinstance(scenes, Voxels):
-            assert scenes.layout
-            xyz, valid = scenes.layout.xyz, scenes.layout.valid
+            assert scenes.index
+            xyz, valid = scenes.index.xyz, scenes.index.valid
         else:
             xyz, valid = scenes.xyz, scenes.voxel_valid
         count = self.settings.seeds[0] if self.settings.qim else self.settings.queries
@@ -52,7 +96,8 @@ class QueryDecoder(Decoder):
 
     def forward(self, scene: Pyramid, targets: Targets | None = None) -> Proposals:
         """Proposals from the initial queries and after each layer."""
-        settings, scenes, anchors = self.settings, len(scene.valid), scene.anchors
+        settings, anchors = self.settings, scene.anchors
+        scenes = len(scene.valid)
         assert anchors is not None, "the scene needs `prepare`"
         mask_features = self.mask_features(scene.features)
         encode = self.fourier.within(scene.xyz, scene.voxel_valid)
@@ -65,26 +110,34 @@ class QueryDecoder(Decoder):
         groups = Groups([settings.queries], scene.valid.new_ones(scenes, settings.queries))
         if settings.denoising and self.training and targets and self.content:
             centres = perturbed_centres(targets, settings.denoising_copies, settings.denoising_deviation)
-            queries, anchors = torch.cat([queries, self.content(encode(centres))], 1), torch.cat([anchors, centres], 1)
+            queries = torch.cat([queries, self.content(encode(centres))], 1)
+            anchors = torch.cat([anchors, centres], 1)
             groups = denoising_groups(targets, settings.queries, settings.denoising_copies)
 
         proposals = self.heads(*self._refine(scene, queries, anchors, groups, encode), mask_features, scene.valid)
         denoising = proposals.part(queries=slice(settings.queries, None)) if groups.sizes[1:] else None
-        return replace(proposals.part(queries=slice(settings.queries)), seeds=tuple(seeds), denoising=denoising)
+        return replace(proposals.part(queries=slice(settings.queries)), seed_stages=tuple(seeds), denoising=denoising)
+
+    def losses(
+        self, proposals: Proposals, targets: Targets, pairs: Pairs, settings: LossSettings, whole: Sequence[Targets]
+    ) -> dict[str, Tensor]:
+        return extra_losses(proposals, targets, pairs, settings, whole)
 
     def _initialize(
         self, scene: Pyramid, anchors: Tensor, mask_features: Tensor, encode: Callable[[Tensor], Tensor]
     ) -> tuple[Tensor, Tensor, list[Proposals]]:
         """The query initialization module: queries [B, Q, D], their anchors [B, Q, 3], and each stage's proposals."""
         assert self.content
-        settings, (scenes, tokens) = self.settings, scene.valid.shape
+        settings = self.settings
+        scenes, tokens = scene.valid.shape
         token = scene.voxel_token + tokens * torch.arange(scenes, device=scene.valid.device)[:, None]
         token = token.where(scene.voxel_valid, scenes * tokens)
         with torch.no_grad():
             codes = mapped_mean(encode, scene.xyz, token, scenes * tokens + 1)[:-1]
         keys = autocast_once(mask_features + codes.view_as(mask_features))
 
-        seeds, stages = self.content(encode(anchors)), []
+        seeds = self.content(encode(anchors))
+        stages = []
         for layers, count in zip(self.aggregation, (*settings.seeds[1:], settings.queries)):
             outputs = []
             for layer in layers.children():
@@ -131,7 +184,10 @@ class QueryDecoder(Decoder):
             with torch.no_grad():
                 mask_features = self.mask_features(level.token_features)
             parts = *layer.embed(level.features, encode(level.xyz)), mask_features, level.valid
-            by_level.append(map(Keys, *(part.unbind() for part in parts)) if sampled else [Keys(*parts)] * len(passes))
+            if sampled:
+                by_level.append(map(Keys, *(part.unbind() for part in parts)))
+            else:
+                by_level.append([Keys(*parts)] * len(passes))
         return zip(*by_level)
 
 
@@ -146,8 +202,3 @@ def _sample(level: Level, noise: Tensor, count: int) -> Level:
 def _stacked(outputs: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
     states, anchors = zip(*outputs)
     return torch.stack(states), torch.stack(anchors)
-
-
-def build(settings: QueryFormerSettings, backbone: Backbone, classes: int) -> QueryDecoder:
-    assert len(backbone.level_widths) == len(settings.sampled_keys), "this decoder reads four levels"
-    return QueryDecoder(settings, backbone.level_widths, backbone.width, classes)

@@ -1,18 +1,22 @@
 """The prediction heads that every layer shares."""
 
+from typing import TYPE_CHECKING
+
 import torch
 from torch import Tensor, nn
 
 from superseg.model.batch import Proposals
 from superseg.model.layers.transformer import mlp
 from superseg.model.precision import autocast_once
-from superseg.model.settings import QueryFormerSettings
+
+if TYPE_CHECKING:
+    from .decoder import QueryFormerSettings
 
 
 class Heads(nn.Module):
     """The offset and IoU heads belong to query initialization, and come with it."""
 
-    def __init__(self, settings: QueryFormerSettings, classes: int) -> None:
+    def __init__(self, settings: "QueryFormerSettings", classes: int) -> None:
         super().__init__()
         width = settings.width
         self.norm = nn.LayerNorm(width)

@@ -1,6 +1,6 @@
 """The decoder's layer, and the aggregation module's. Both normalise after each residual."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -8,9 +8,11 @@ from torch import Tensor, nn
 
 from superseg.model.layers.linear import Linear, project
 from superseg.model.layers.transformer import Attention, foreground, mlp
-from superseg.model.settings import QueryFormerSettings
 
 from .clusters import ClusterAttention, assign_clusters
+
+if TYPE_CHECKING:
+    from .decoder import QueryFormerSettings
 
 
 class Keys(NamedTuple):
@@ -31,7 +33,7 @@ class Groups(NamedTuple):
 
 
 class _Layer(nn.Module):
-    def __init__(self, settings: QueryFormerSettings) -> None:
+    def __init__(self, settings: "QueryFormerSettings") -> None:
         super().__init__()
         self.cross_norm, self.self_norm, self.feed_forward_norm = (nn.LayerNorm(settings.width) for _ in range(3))
         self.feed_forward = mlp(settings.width, settings.hidden, settings.width)
@@ -44,7 +46,7 @@ class _Layer(nn.Module):
 
 
 class DecoderLayer(_Layer):
-    def __init__(self, settings: QueryFormerSettings, inputs: int) -> None:
+    def __init__(self, settings: "QueryFormerSettings", inputs: int) -> None:
         super().__init__(settings)
         self.clustered = settings.cluster_layer
         self.project = Linear(inputs, settings.width)
@@ -87,7 +89,7 @@ class CorrelationAttention(nn.Module):
 
 
 class AggregationLayer(_Layer):
-    def __init__(self, settings: QueryFormerSettings, seeds: int) -> None:
+    def __init__(self, settings: "QueryFormerSettings", seeds: int) -> None:
         super().__init__(settings)
         self.correlation = CorrelationAttention(settings.width, seeds)
 

@@ -7,9 +7,9 @@ import orjson
 
 from superseg.pipeline.io.mesh import write_mesh
 
-from ..scannet_files import LABEL_MAP, scan_files, unlabelled_mesh
+from ..scannet import LABEL_MAP, scan_files, unlabelled_mesh
 from .furniture import bathtub, bed, bookshelf, cabinet, clutter, desk, refrigerator, sofa, toilet
-from .placement import Layout
+from .placement import Room
 from .scanner import scan
 
 IDS = {  # ScanNet200's, and NYU40's
@@ -22,14 +22,25 @@ WALL_HEIGHT = 1.9  # Handheld scans seldom reach the ceiling.
 AGAINST_WALLS = [sofa, desk, cabinet, cabinet, bookshelf, refrigerator, toilet, bathtub, clutter, clutter]
 
 
-def furnish_home(random: np.random.Generator) -> Layout:
-    room = Layout(random, WALL_HEIGHT)
+def furnish_home(random: np.random.Generator) -> Room:
+    room = Room(random, WALL_HEIGHT)
     if random.random() < 0.4:  # A bed fits only if it goes in first.
         room.add_against_wall(bed(random))
     room.add_dining_set()
     for index in random.permutation(len(AGAINST_WALLS))[: random.integers(6, 10)]:
         room.add_against_wall(AGAINST_WALLS[index](random))
     return room
+
+
+def write_rooms(root: Path, names: list[str], seed: int, spacing: float) -> None:
+    write_label_map(root)
+    for name in names:
+        write_room(root, name, seed, spacing)
+
+
+def write_unlabelled_rooms(root: Path, names: list[str], seed: int, spacing: float) -> None:
+    for name in names:
+        write_room(root, name, seed, spacing, labelled=False)
 
 
 def write_label_map(root: Path) -> None:
@@ -48,14 +59,14 @@ def write_room(root: Path, name: str, seed: int, spacing: float, labelled: bool 
         return
     groups: list[dict[str, object]] = []
     label, first = np.zeros(len(segment), np.uint16), 0
-    for piece in room.pieces:
-        parts = first + np.arange(len(piece.boxes))
+    for item in room.items:
+        parts = first + np.arange(len(item.boxes))
         annotated = parts[(random.random(len(parts)) > UNANNOTATED_SHARE) | (parts == first)]
         first += len(parts)
-        if piece.category and len(annotated := np.intersect1d(annotated, segment)):
-            entry = {"segments": annotated.tolist(), "label": str(piece.category)}
+        if item.category and len(annotated := np.intersect1d(annotated, segment)):
+            entry = {"segments": annotated.tolist(), "label": str(item.category)}
             groups.append({"id": len(groups), "objectId": len(groups), **entry})
-            label[np.isin(segment, annotated)] = IDS[piece.category][1]
+            label[np.isin(segment, annotated)] = IDS[item.category][1]
 
     mesh_path, segments_path, objects_path = scan_files(root, name)
     mesh_path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,22 +5,22 @@ from numba import njit
 
 from superseg.pipeline.io.mesh import Mesh
 
-from .pieces import Piece, rotation
-from .placement import Layout
+from .items import Item, rotation
+from .placement import Room
 
 NOISE = 0.0015  # metres
 CAMERAS = 5
 
 
-def scan(room: Layout, spacing: float, random: np.random.Generator) -> tuple[Mesh, np.ndarray]:
-    """The mesh, and the [N] box that each vertex lies on, counted over all pieces."""
-    size, pieces = room.size, room.pieces
+def scan(room: Room, spacing: float, random: np.random.Generator) -> tuple[Mesh, np.ndarray]:
+    """The mesh, and the [N] box that each vertex lies on, counted over all items."""
+    size, items = room.size, room.items
     origin = -spacing * random.uniform(1.2, 1.8, 3)
     shape = np.ceil((np.append(size, room.height) + spacing - origin) / spacing).astype(int) + 1
     distance, nearest = np.full(shape, 2 * spacing, np.float32), np.zeros(shape, np.int32)
-    boxes = [(piece, np.reshape(box, (3, 2))) for piece in pieces for box in piece.boxes]
-    for number, (piece, box) in enumerate(boxes):
-        _add_box(distance, nearest, number, piece, box, origin, spacing)
+    boxes = [(item, np.reshape(box, (3, 2))) for item in items for box in item.boxes]
+    for number, (item, box) in enumerate(boxes):
+        _add_box(distance, nearest, number, item, box, origin, spacing)
 
     xyz, cells, faces = _surface(distance)
     cameras = random.uniform((0.5, 0.5, 1.2), (*(size - 0.5), 1.8), (CAMERAS, 3))
@@ -32,9 +32,9 @@ def scan(room: Layout, spacing: float, random: np.random.Generator) -> tuple[Mes
     closest = corners[np.arange(len(used)), np.abs(distance[*corners.T]).argmin(0)]
     box_number = nearest[*closest.T]
 
-    # Any piece may have any colour, so colour says nothing of the class. Matching chairs share theirs.
-    palette = {tuple(piece.boxes): random.uniform(40, 215, 3) for piece in pieces}
-    paint = np.array([palette[tuple(piece.boxes)] for piece, _ in boxes])
+    # Any item may have any colour, so colour says nothing of the class. Matching chairs share theirs.
+    palette = {tuple(item.boxes): random.uniform(40, 215, 3) for item in items}
+    paint = np.array([palette[tuple(item.boxes)] for item, _ in boxes])
     light = 1 + 0.15 * np.sin(xyz @ random.normal(0, 1.5, 3))
     rgb = paint[box_number] * light[:, None] + random.normal(0, 6, xyz.shape)
     drift = 0.008 * np.sin(xyz @ random.normal(0, 1.5, (3, 3)))
@@ -46,12 +46,12 @@ def scan(room: Layout, spacing: float, random: np.random.Generator) -> tuple[Mes
 
 
 def _add_box(
-    distance: np.ndarray, nearest: np.ndarray, number: int, piece: Piece, box: np.ndarray, origin: np.ndarray,
+    distance: np.ndarray, nearest: np.ndarray, number: int, item: Item, box: np.ndarray, origin: np.ndarray,
     spacing: float,
 ) -> None:  # fmt: skip
-    """Lowers the signed distance around a [3, 2] box of the piece's frame."""
-    turn, half = rotation(piece.angle), (box[:, 1] - box[:, 0]) / 2
-    centre = np.append(piece.origin + turn @ box[:2].mean(1), box[2].mean())
+    """Lowers the signed distance around a [3, 2] box of the item's frame."""
+    turn, half = rotation(item.angle), (box[:, 1] - box[:, 0]) / 2
+    centre = np.append(item.origin + turn @ box[:2].mean(1), box[2].mean())
     reach = np.append(np.abs(turn) @ half[:2], half[2]) + 2 * spacing
     low, high = (((centre + sign * reach - origin) / spacing).astype(int).clip(0, distance.shape) for sign in (-1, 1))
     window = tuple(slice(*ends) for ends in zip(low, high))

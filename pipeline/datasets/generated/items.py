@@ -8,7 +8,7 @@ Box = tuple[float, float, float, float, float, float]  # x from, to; y from, to;
 
 
 @dataclass
-class Piece:
+class Item:
     """An object in its own frame, where its back is at y = 0 and it is centred on x = 0."""
 
     category: str | None  # None is left unannotated
@@ -16,8 +16,8 @@ class Piece:
     origin: np.ndarray = field(default_factory=lambda: np.zeros(2))
     angle: float = 0.0
 
-    def placed(self, origin: np.ndarray, angle: float) -> "Piece":
-        return Piece(self.category, self.boxes, origin + rotation(angle) @ self.origin, angle + self.angle)
+    def placed(self, origin: np.ndarray, angle: float) -> "Item":
+        return Item(self.category, self.boxes, origin + rotation(angle) @ self.origin, angle + self.angle)
 
     def corners(self) -> np.ndarray:
         """[4 * boxes, 2] on the floor plan."""

@@ -1,0 +1,82 @@
+"""What happens when a run starts and ends."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from superseg.pipeline.errors import InputError
+from superseg.pipeline.stages import STAGES
+
+from ..planner.plan import Plan
+from .markers import Markers
+from .outdated import withdraw_outdated
+from .session import Session, check_device
+
+Result = TypeVar("Result")
+
+
+def or_stop(action: Callable[..., Result], *arguments: object) -> Result:
+    """Shows a user's mistake as its message alone; Snakemake would wrap even an exit in a traceback."""
+    try:
+        return action(*arguments)
+    except InputError as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)
+
+
+class Hooks:
+    """A job is recognised by its files, since a workflow that uses ours as a module may rename the rules."""
+
+    def __init__(self, workflow: Any, plan: Plan, markers: Markers, has_gpu: bool) -> None:
+        self.workflow, self.plan, self.markers, self.has_gpu = workflow, plan, markers, has_gpu
+        self.session = Session(plan.results, plan.config)
+        self.shows_progress = False  # whether `tables_so_far` was asked for
+        self.notices: list[str] = []
+
+    def install(self) -> None:
+        """`onstart:` would not do: Snakemake ignores it in a module, and the user's own would replace it."""
+        workflow, execute = self.workflow, self.workflow.execute
+
+        def add(handler: str, ours: Callable[[], None]) -> None:
+            theirs = getattr(workflow, handler)
+            setattr(workflow, handler, lambda log: (or_stop(ours), theirs(log)))
+
+        def execute_with_hooks(*arguments: Any, **options: Any) -> Any:
+            add("_onstart", self.start)
+            add("_onsuccess", self.succeed)
+            add("_onerror", self.stop)
+            return execute(*arguments, **options)
+
+        workflow.execute = execute_with_hooks
+
+    def start(self) -> None:
+        outputs = _outputs(self.workflow.dag.needrun_jobs())
+        building = [target for target, own in self.plan.publications.items() if own.marker in outputs]
+        stages = {path.parent.name for path in outputs if path.parent.parent == self.markers.folder}
+        if building or (stages and not self.shows_progress):  # `tables_so_far` may run beside another target.
+            self.session.start()
+        if building or self.shows_progress:  # The trials of `superseg plan` decide nothing.
+            self.plan.code_changes.remember()
+        self.notices = withdraw_outdated(self.plan, building)
+        if self.has_gpu and self.workflow.local_exec and any(STAGES[stage].device for stage in stages):
+            check_device()
+
+    def succeed(self) -> None:
+        """Prints the targets' tables, without their effects and claims, and says where their other files are."""
+        self.session.stop()
+        outputs = _outputs(self.workflow.dag.jobs)
+        published = [own for own in self.plan.publications.values() if own.marker in outputs]
+        files = [Path(own.outputs[0]) for own in (self.plan.so_far if self.shows_progress else published)]
+        for path in sorted(filter(Path.exists, files), key=lambda path: path.suffix != ".md"):
+            print(path.read_text("utf-8").partition("\n**Differences")[0] if path.suffix == ".md" else f"Wrote {path}")
+        print(*self.notices, sep="\n")
+
+    def stop(self) -> None:
+        self.session.stop()
+        print(*self.notices, sep="\n")
+
+
+def _outputs(jobs: Any) -> set[Path]:
+    return {Path(path) for job in jobs for path in job.output}

@@ -19,4 +19,4 @@ class InferenceSettings(Settings):
     min_points: Annotated[int, Field(ge=0)] = 101  # Smaller masks are dropped.
     # For the next two, SPFormer's paper has true.
     one_class_per_query: bool = False  # Only a query's best class competes.
-    cube_root: bool = False  # of the confidence, which is a product of three
+    cube_root: bool = False  # The confidence is the cube root of its three factors' product.

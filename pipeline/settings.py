@@ -21,10 +21,10 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 class RoomSettings(Settings):
     """The demo's generated rooms."""
 
-    seed: Seed = 1
-    train: Annotated[int, Field(ge=1, le=5000)] = 400
-    val: Annotated[int, Field(ge=1, le=5000)] = 60
-    test: Annotated[int, Field(ge=0, le=5000)] = 10
+    seed: Seed = 1  # Another seed gives other rooms.
+    train: Annotated[int, Field(ge=1, le=5000)] = 400  # rooms that are trained on
+    val: Annotated[int, Field(ge=1, le=5000)] = 60  # rooms that are scored
+    test: Annotated[int, Field(ge=0, le=5000)] = 10  # rooms for the submission
     spacing: Annotated[float, Field(ge=0.008, le=0.08)] = 0.05  # metres between vertices
 
 
@@ -44,8 +44,8 @@ Up = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
 class ScanOptions(Settings):
     """What a user can say of a scan, where its file does not."""
 
-    units: Units = "auto"
-    up: Up = "auto"
+    units: Units = "auto"  # the unit of the file's positions
+    up: Up = "auto"  # the axis that points up
     columns: str | None = None  # the names of a text file's or an array's columns, parted by commas
 
 
@@ -57,7 +57,7 @@ class MeshSuperpointSettings(Settings):
 class CloudSuperpointSettings(Settings):
     spacing: Annotated[float, Field(ge=0.001)] = 0.02  # The cloud is thinned to one point in a cube of this size.
     neighbours: Annotated[int, Field(ge=3, le=64)] = 7  # the points that a plane is fitted to
-    colour_weight: NonNegativeFloat = 1.0  # of colour against shape
+    colour_weight: NonNegativeFloat = 1.0  # the weight of colour against shape
     threshold: PositiveFloat = 0.04  # Larger gives fewer superpoints.
     min_points: PositiveInt = 3  # the smallest superpoint, in the thinned cloud
 
@@ -71,11 +71,12 @@ Feature = Literal["colour", "position", "normal"]
 
 
 class InputSettings(Settings):
-    voxel_size: Annotated[float, Field(ge=0.001)] = 0.02  # metres
+    voxel_size: Annotated[float, Field(ge=0.001)] = 0.02  # the side of a voxel, in metres
     features: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("colour", "position")  # what the backbone reads
     voxel_features: Literal["mean", "first"] = "mean"  # A voxel takes its points' mean, or its first point.
-    colour_mean: tuple[float, float, float] = (0.5, 0.5, 0.5)  # taken from colours that run from 0 to 1
-    colour_deviation: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.5, 0.5, 0.5)  # which then divides them
+    colour_mean: tuple[float, float, float] = (0.5, 0.5, 0.5)  # subtracted from colours that run from 0 to 1
+    # Colours are then divided by this.
+    colour_deviation: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.5, 0.5, 0.5)
     # If given, objects of any other label that is not scored are learned as masks without a class.
     background_labels: tuple[int, ...] | None = None
 
@@ -94,17 +95,17 @@ class InputSettings(Settings):
 
 class AugmentationSettings(Settings):
     jitter: NonNegativeFloat = 0.1  # the deviation of the noise that is added to the identity matrix
-    flip: bool = True  # along x
-    flip_y: bool = False  # along y
+    flip: bool = True  # Half the scenes are mirrored in x.
+    flip_y: bool = False  # Half the scenes are mirrored in y.
     scale: Annotated[float, Field(ge=0, lt=1)] = 0  # the most that each axis is stretched or shrunk by
-    rotate: bool = True  # about z
-    tilt: NonNegativeFloat = 0  # the most radians, about x and about y
-    shift: bool = False  # by up to half the way to the scene's edge
+    rotate: bool = True  # Scenes are turned about z by any angle.
+    tilt: NonNegativeFloat = 0  # the largest turn about x and about y, in radians
+    shift: bool = False  # Scenes are moved by up to half the way to their edge.
     # Pairs of granularity and magnitude, in metres. SPFormer's released (6, 40) and (20, 160) count 2 cm voxels.
     elastic: tuple[tuple[Annotated[float, Field(ge=0.02)], NonNegativeFloat], ...] = ((0.12, 0.8), (0.4, 3.2))
-    elastic_probability: Annotated[float, Field(ge=0, le=1)] = 1  # of distorting a scene
-    elastic_spacing: Literal[1, 2] = 2  # of the distortion's lattice, in granularities
-    elastic_moves_points: bool = False  # If not, it only decides which voxel a point falls in.
+    elastic_probability: Annotated[float, Field(ge=0, le=1)] = 1  # the share of scenes that are distorted
+    elastic_spacing: Literal[1, 2] = 2  # the spacing of the distortion's lattice, in granularities
+    elastic_moves_points: bool = False  # If false, distortion only decides which voxel a point falls in.
     colour_shift: NonNegativeFloat = 0.1  # the deviation of a tint, on normalised colours
     brightness: NonNegativeFloat = 0  # the most that is added, where white is 1
     contrast: NonNegativeFloat = 0  # the most that colours are multiplied by, less 1
@@ -120,7 +121,7 @@ class DbscanSettings(Settings):
 
 
 class ScoringSettings(Settings):
-    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.5  # for mPrec, mRec, mCov and mWCov
+    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0.5  # the cut-off for mPrec, mRec, mCov and mWCov
 
 
 class Scoring(Settings):
@@ -136,14 +137,14 @@ class Schedule(Settings):
     batch_size: PositiveInt = 4  # scenes in a step
     accumulation: PositiveInt = 1  # A batch is taken in this many parts, whose gradients add up.
     optimizer: Literal["adamw", "adam", "sgd"] = "adamw"  # SGD has a momentum of 0.9.
-    learning_rate: PositiveFloat = 1e-4  # at its peak
-    weight_decay: NonNegativeFloat = 0.05  # as the optimizer defines it
-    decay: Literal["polynomial", "one_cycle", "cosine", "constant"] = "polynomial"  # of the learning rate
-    power: PositiveFloat = 0.9  # of the polynomial decay
+    learning_rate: PositiveFloat = 1e-4  # the rate at its peak
+    weight_decay: NonNegativeFloat = 0.05  # the weight decay, as the optimizer defines it
+    decay: Literal["polynomial", "one_cycle", "cosine", "constant"] = "polynomial"  # how the rate falls
+    power: PositiveFloat = 0.9  # the exponent of the polynomial decay
     # The share of the steps over which the learning rate rises. By default 0.3 for one_cycle, and otherwise 0.
     warmup: Annotated[float, Field(ge=0, lt=1)] | None = None
     clip_norm: PositiveFloat | None = None  # the largest norm of a step's gradient
-    mixed_precision: bool = True  # on a GPU; the CPU always trains in float32
+    mixed_precision: bool = True  # A GPU trains in float16; the CPU always trains in float32.
 
 
 class PretrainingSettings(Schedule):

@@ -46,10 +46,10 @@ SceneList = Path | list[str] | None  # a file of scene names, or the names
 
 
 class Licensed(Section):
-    folder: Path | None = None
-    archive: Path | None = None
-    url: HttpUrl | None = None
-    accept_terms: bool = False
+    folder: Path | None = None  # the dataset as its owners lay it out
+    archive: Path | None = None  # a zip or tar of that folder
+    url: HttpUrl | None = None  # the address that its owners gave you
+    accept_terms: bool = False  # You have agreed to its terms of use.
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -61,9 +61,10 @@ class Licensed(Section):
 
 
 class ScanNet(Licensed):
-    train: SceneList = None  # by default the official split
-    val: SceneList = None
-    test: SceneList = None
+    train: SceneList = None  # a file of scene names, or a list; by default the official split
+    val: SceneList = None  # the scored scenes, given as `train` is
+    test: SceneList = None  # the hidden test set's scenes; [] goes without a submission
+    # The benchmark server's, in percent.
     test_scores: dict[str, Annotated[float, Field(ge=0, le=100)]] = {}  # noqa: RUF012
 
     @field_validator("test_scores")
@@ -76,19 +77,19 @@ class ScanNet(Licensed):
 
 class S3dis(Licensed):
     checksum: Annotated[str, Field(pattern="^([0-9a-fA-F]{32}){1,2}$")] | None = None  # MD5 or SHA-256 of the download
-    test_area: Annotated[int, Field(ge=1, le=6)] = 5
+    test_area: Annotated[int, Field(ge=1, le=6)] = 5  # the area that is scored
     subset: bool = False  # whether some of the 272 rooms may be missing
-    rooms: SceneList = None  # only these
+    rooms: SceneList = None  # If given, only these rooms are used.
 
 
 class Scans(Section):
     """A folder of labelled scans: the user's own, or a plug-in's dataset."""
 
-    folder: Path
-    name: str | None = None  # for the tables
-    train: SceneList = None  # by default the dataset's own split
-    val: SceneList = None
-    rooms: list[list[str]] = []  # noqa: RUF012  # each lists the scans of one room
+    folder: Path  # where the files are
+    name: str | None = None  # what the tables call it
+    train: SceneList = None  # a file of the training scans' names, or a list
+    val: SceneList = None  # the scored scenes, given as `train` is
+    rooms: list[list[str]] = []  # noqa: RUF012  # lists of the scans that show one room
 
     @field_validator("train", "val", "rooms", mode="before")
     @classmethod
@@ -110,50 +111,52 @@ class Data(Section):
     own: Own | None = None
     rooms: RoomSettings = RoomSettings()
     offices: OfficeSettings = OfficeSettings()
-    score_training_scenes: bool = False
+    score_training_scenes: bool = False  # Scored scans may also be trained on, to measure fit.
 
 
 class Report(Section):
-    show_scans: bool = False  # Generated rooms are always shown.
+    show_scans: bool = False  # Real scans are pictured, as generated rooms always are.
 
 
 class Checkpoints(Section):
-    spformer: Path | None = None
-    spformer_heads: PositiveInt = 8
-    sstnet: Path | None = None
+    spformer: Path | None = None  # the released SPFormer's file
+    spformer_heads: PositiveInt = 8  # its attention heads, which the file does not state
+    sstnet: Path | None = None  # the backbone that the released SPFormer starts from
 
 
 class Tracking(Section):
-    enabled: bool = True
-    uri: str | None = None
-    experiment: Annotated[str, Field(min_length=1)] = "superseg"
+    enabled: bool = True  # Jobs are copied to MLflow.
+    uri: str | None = None  # an MLflow server; by default results/mlflow.db
+    experiment: Annotated[str, Field(min_length=1)] = "superseg"  # its name in MLflow
 
 
 class Method(Section):
     """A model that is a target of its own, and that a table's rows can name."""
 
-    family: Family = "spformer"  # whose recipe it starts from
+    family: Family = "spformer"  # the family whose recipe it starts from
     set: dict[str, Any] = {}  # noqa: RUF012  # its changes to that recipe
     dataset: str | None = None  # what its target trains on; by default `own` if that is set, or else ScanNet
 
 
 class Plugins(Section):
-    plugins: list[Path] = []  # noqa: RUF012
+    plugins: list[Path] = []  # noqa: RUF012  # Python files with further backbones, decoders, losses and datasets
 
 
 class Config(Plugins):
-    preset: Literal["demo", "screen", "paper"] = "demo"
+    preset: Literal["demo", "screen", "paper"] = "demo"  # the data and the size of the models
+    # Each row is trained once with each.
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)] = [1999]  # noqa: RUF012
     data: Data = Data()
     checkpoints: Checkpoints = Checkpoints()
     tracking: Tracking = Tracking()
     report: Report = Report()
-    loader_workers: Annotated[int, Field(ge=0, le=256)] | None = None
+    loader_workers: Annotated[int, Field(ge=0, le=256)] | None = None  # threads that load batches ahead
+    # What to do with trainings that earlier code made.
     code_change: Annotated[str, Field(pattern=r"^(keep(-[0-9a-f]{6})?|retrain)$")] | None = None
-    retrain: list[str] = []  # noqa: RUF012
-    overrides: dict[str, Any] = {}  # noqa: RUF012
-    methods: dict[Annotated[str, Field(pattern=TARGET_NAME)], Method] = {}  # noqa: RUF012
-    tables: list[Path] = []  # noqa: RUF012
+    retrain: list[str] = []  # noqa: RUF012  # patterns for the names of trainings to repeat after a code change
+    overrides: dict[str, Any] = {}  # noqa: RUF012  # recipe settings for every row
+    methods: dict[Annotated[str, Field(pattern=TARGET_NAME)], Method] = {}  # noqa: RUF012  # further models, by name
+    tables: list[Path] = []  # noqa: RUF012  # YAML files of further tables
 
     @field_validator("preset", mode="before")
     @classmethod

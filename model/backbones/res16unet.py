@@ -17,11 +17,11 @@ SlowNorm = partial(BatchNorm, momentum=0.02)  # everywhere but on a block's main
 
 class Res16UNetSettings(BackboneSettings):
     kind: str = "res16unet"
-    stem_size: Literal[1, 3, 5, 7] = 5  # of the first convolution's kernel
-    stem_width: PositiveInt = 32  # of the first convolution's output
-    down_widths: PerLevel = (32, 64, 128, 256)  # at strides 2, 4, 8 and 16
+    stem_size: Literal[1, 3, 5, 7] = 5  # the side of the first convolution's kernel
+    stem_width: PositiveInt = 32  # the width of its output
+    down_widths: PerLevel = (32, 64, 128, 256)  # the widths at strides 2, 4, 8 and 16
     down_blocks: PerLevel = (2, 3, 4, 6)  # residual blocks at those strides
-    up_widths: PerLevel = (256, 128, 96, 96)  # at strides 8, 4, 2 and 1
+    up_widths: PerLevel = (256, 128, 96, 96)  # the widths at strides 8, 4, 2 and 1
     up_blocks: PerLevel = (2, 2, 2, 2)  # residual blocks at those strides
 
     @property

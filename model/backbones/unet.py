@@ -14,7 +14,7 @@ Activation = partial(BatchNorm, eps=1e-4, momentum=0.1)  # with its ReLU
 
 class UNetSettings(BackboneSettings):
     kind: str = "unet"
-    # Of each level, finest first.
+    # The width of each level, finest first.
     widths: Annotated[tuple[PositiveInt, ...], Field(min_length=1, max_length=8)] = (32, 64, 96, 128, 160)
     blocks: PositiveInt = 2  # residual blocks on each side of a level
 

@@ -29,8 +29,8 @@ class DecoderSettings(Kind):
     levels: ClassVar[int] = 0  # the coarser levels that it needs of a backbone; with any, it gets a `Pyramid`
 
     queries: PositiveInt = 100  # the most objects that it can find in a scene
-    width: PositiveInt = 128  # of a query
-    heads: PositiveInt = 8  # of each attention
+    width: PositiveInt = 128  # the width of a query
+    heads: PositiveInt = 8  # the heads of each attention
     hidden: PositiveInt = 1024  # the width of the feed-forward layers
     superpoint_pooling: bool = True  # Masks are made of superpoints, or else of voxels.
 

@@ -20,17 +20,17 @@ class SPFormerSettings(DecoderSettings):
     kind: str = "spformer"
     queries: PositiveInt = 400
     width: PositiveInt = 256
-    layers: PositiveInt = 6  # of cross-attention, self-attention and feed-forward
+    layers: PositiveInt = 6  # Each has cross-attention, self-attention and a feed-forward part.
     matching: Literal["mask", "box"] = "mask"  # what queries are matched to objects by
     score_branch: bool = True  # Each query predicts its mask's IoU.
     attention_mask: bool = True  # A query reads only the tokens of its mask so far.
-    position_encoding: bool = False  # a learned one, for each query
-    cross_attention_first: bool = True  # before self-attention
+    position_encoding: bool = False  # Each query has a learned position code.
+    cross_attention_first: bool = True  # Cross-attention comes before self-attention.
     # Below, the default follows the released code and the other value follows the paper.
     cross_attention_norm: bool = False  # LayerNorm after cross-attention
     projection_norm: bool = True  # LayerNorm and ReLU after the tokens' projection
     mask_query_norm: bool = True  # LayerNorm on the queries that make masks
-    score_sigmoid: bool = False  # on the predicted IoU
+    score_sigmoid: bool = False  # The predicted IoU passes through a sigmoid.
 
     def build(self, backbone: Backbone, classes: int) -> "SPFormerDecoder":
         return SPFormerDecoder(self, backbone.width, classes)

@@ -28,7 +28,7 @@ class LossSettings(Kind):
     box_giou: NonNegativeFloat = 1.0  # the weight of the boxes' generalised IoU
     offset: NonNegativeFloat = 3.0  # the weight of the centres' L1 distance, if centres are proposed
     contrastive: NonNegativeFloat = 2.0  # the weight of QueryFormer's contrastive loss
-    temperature: PositiveFloat = 0.5  # of the contrastive loss: QueryFormer's ε
+    temperature: PositiveFloat = 0.5  # the contrastive loss's temperature: QueryFormer's ε
     match_radius: NonNegativeFloat = 0.6  # metres from a seed to a centre: QueryFormer's τ
     sum_over_batch: bool = False  # Mask3D adds up its scenes' mask terms, and SPFormer averages them.
     score_min_iou: Annotated[float, Field(ge=0, le=1)] | None = 0.5  # Only better masks learn their IoU.
@@ -37,9 +37,9 @@ class LossSettings(Kind):
     iterative_prediction: bool = True  # Every layer's output is supervised, and not only the last.
     # For the next four, SPFormer's paper has 1, 2, false and "absolute".
     no_object: Annotated[float, Field(gt=0)] = 0.1  # the weight of unmatched queries in the cross-entropy
-    dice_numerator_offset: NonNegativeFloat = 1.0  # added to twice the overlap
+    dice_numerator_offset: NonNegativeFloat = 1.0  # Dice adds this to twice the overlap.
     sum_last_dice: bool = True  # The last output's dice is not divided by the batch size.
-    score_error: Literal["squared", "absolute", "bce"] = "squared"  # of the predicted IoU
+    score_error: Literal["squared", "absolute", "bce"] = "squared"  # the predicted IoU's loss
 
     def match(self, proposals: Proposals, targets: Targets) -> Pairs:
         return one_to_one(matching_costs(proposals, targets, self), targets.counts)

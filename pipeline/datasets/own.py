@@ -23,9 +23,9 @@ class OwnScans(Dataset, ScanOptions):
     label_ids = "the user's"
 
     kind: str = "own"
-    label_property: str = "label"
-    instance_property: str = "instance"
-    no_instance: list[int] | None = None  # besides negative ids; by default 0, unless points of a class have it
+    label_property: str = "label"  # the property that holds each point's class id
+    instance_property: str = "instance"  # the property that holds its object's id
+    no_instance: list[int] | None = None  # ids that mean no object; by default 0, unless a class's points have it
 
     def files(self, root: Path, names: list[str]) -> list[Path]:
         files = own_files(root)

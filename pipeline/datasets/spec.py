@@ -30,7 +30,7 @@ class Dataset(Kind):
     geometry: ClassVar[Literal["mesh", "cloud", "either"]] = "either"  # which decides the method of superpoints
     label_ids: ClassVar[str | None] = "the dataset's"  # whose they are, for the metadata of a prepared scene
 
-    # By id, the names of those that are learned and scored.
+    # The classes that are learned and scored: their names by id.
     classes: Annotated[dict[Annotated[int, Field(gt=-(2**31), lt=2**31)], str], Field(min_length=1, max_length=1000)]
 
     def splits(self, root: Path) -> dict[str, list[str]]:

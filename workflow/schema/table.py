@@ -36,47 +36,47 @@ Values = list[float | None] | dict[ScoredOn, list[float | None]]
 
 
 class Column(Settings):
-    setting: str
-    heading: str | None = None  # Without one, it is left out of the Markdown and the LaTeX.
+    setting: str  # a dotted recipe setting
+    heading: str | None = None  # Without a heading, it is left out of the Markdown and the LaTeX.
     in_setting: bool = True  # whether the CSV's `setting` names it
     tick: bool = False  # shows a loss weight of 0 or 1 as a switch
 
 
 class Row(Settings):
-    set: dict[str, Any] = Field(default_factory=dict)  # by column name or by dotted setting
+    set: dict[str, Any] = Field(default_factory=dict)  # its changes, by column name or by dotted setting
     method: str | None = None  # a reference model or one under `methods`, which `set` then changes
-    name: str | None = None
-    id: str | None = None  # for claims
-    published: Values = Field(default_factory=list)
-    reconstructed: bool = False
-    reference: bool = False  # by default, the row that is the published recipe, or else the first
-    gain: bool = False  # the row above, less the one above that
+    name: str | None = None  # what the column Method says
+    id: str | None = None  # a name that claims can refer to
+    published: Values = Field(default_factory=list)  # the paper's values, by dataset and then by metric
+    reconstructed: bool = False  # The variant was never released, so ours is a reading of the paper.
+    reference: bool = False  # The other rows are compared with this one.
+    gain: bool = False  # It shows the row above, less the one above that.
 
 
 class PaperClaim(Settings):
-    text: str
-    row: str
-    over: str
+    text: str  # what the paper says
+    row: str  # the id of a row
+    over: str  # the id of the row that it is said to beat
     size: float  # what `row` is said to score more than `over`
-    metric: str = "mAP"
-    dataset: ScoredOn = "scannet"
+    metric: str = "mAP"  # the metric that the claim is about
+    dataset: ScoredOn = "scannet"  # the dataset that the claim is about
 
 
 class Table(Settings):
-    paper: str
-    number: PositiveInt
-    title: str
-    family: Family = "spformer"
-    datasets: Annotated[tuple[ScoredOn, ...], Field(min_length=1)] = ("scannet",)
-    metrics: Annotated[tuple[str, ...], Field(min_length=1)] = ("mAP", "AP50", "AP25")
+    paper: str  # the paper's name, for the caption
+    number: PositiveInt  # the table's number in it
+    title: str  # the rest of the caption
+    family: Family = "spformer"  # the family whose recipe the rows change
+    datasets: Annotated[tuple[ScoredOn, ...], Field(min_length=1)] = ("scannet",)  # Each gets a block of figures.
+    metrics: Annotated[tuple[str, ...], Field(min_length=1)] = ("mAP", "AP50", "AP25")  # its columns of figures
     layer_keys: PositiveInt | None = None  # If given, nothing is trained: one layer is measured on so many voxels.
     benchmark: bool = False  # It compares methods on the paper's own datasets, and is not an ablation.
-    setting: str | None = None  # the CSV's, for all rows
+    setting: str | None = None  # If given, the CSV's column `setting` says this for all rows.
     columns: dict[str, Column] = Field(default_factory=dict)
-    quoted: dict[str, Values] = Field(default_factory=dict)  # other methods
+    quoted: dict[str, Values] = Field(default_factory=dict)  # other methods' published values, by name
     rows: Annotated[list[Row], Field(min_length=1)]
     claims: list[PaperClaim] = Field(default_factory=list)
-    notes: list[str] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)  # printed under the table
 
     @property
     def measures(self) -> Literal["layer", "times", "scores"]:

@@ -36,17 +36,17 @@ class QueryFormerSettings(DecoderSettings):
     kind: str = "queryformer"
     superpoint_pooling: Literal[True] = True
     width: Annotated[int, Field(gt=0, multiple_of=2)] = 128
-    passes: PositiveInt = 3  # over the four levels
+    passes: PositiveInt = 3  # passes over the four levels
     sampled_keys: PerLevel = (200, 800, 3200, 12800)  # the most voxels that a layer reads in training, coarsest first
     qim: bool = True  # the query initialization module
     seeds: Annotated[tuple[PositiveInt, ...], Field(min_length=1)] = (512, 196)  # points that enter each of its stages
-    aggregation_layers: PositiveInt = 2  # in each of its stages
+    aggregation_layers: PositiveInt = 2  # layers in each of its stages
     nms_iou: Annotated[float, Field(ge=0, le=1)] = 0.7  # Above this, a stage drops the worse of two masks.
     cluster_layer: bool = True  # Each voxel is read by one query.
-    cluster_passes: PositiveInt = 2  # takes the place of `passes`
+    cluster_passes: PositiveInt = 2  # With `cluster_layer`, this takes the place of `passes`.
     denoising: bool = True  # extra queries near the true centres, in training
-    denoising_copies: PositiveInt = 3  # of each centre: the paper's β
-    denoising_deviation: NonNegativeFloat = 0.05  # metres: the paper's σ
+    denoising_copies: PositiveInt = 3  # copies of each centre: the paper's β
+    denoising_deviation: NonNegativeFloat = 0.05  # their noise in metres: the paper's σ
 
     def build(self, backbone: Backbone, classes: int) -> "QueryDecoder":
         return QueryDecoder(self, backbone.level_widths[-self.levels :], backbone.width, classes)

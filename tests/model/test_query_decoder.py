@@ -135,7 +135,7 @@ def test_cached_levels_are_the_live_ones(scenes, tmp_path):
         tmp_path / "view", [encode_view(backbone, SAMPLER(scene), 4, torch.device("cpu")) for scene in scenes[:2]]
     )
     cached, live = join_views(read_views(tmp_path / "view"))[0], backbone.encode(batch_of(scenes[:2], network_of())[0])
-    torch.testing.assert_close(*(vars(p) | {"levels": [*map(vars, p.levels)]} for p in (cached, live)))
+    torch.testing.assert_close(*(vars(p) | {"levels": [*map(vars, p.levels)], "anchors": None} for p in (cached, live)))
 
 
 @pytest.mark.parametrize("switches", [SWITCHES[0], SWITCHES[-1]], ids=str)

@@ -47,7 +47,8 @@ def test_any_ids_give_the_same_objects(classes, ids, tmp_path_factory):
     path = write_points(tmp_path_factory.mktemp("ids") / "a.ply", label=label, instance=instance)
     owner, kinds = objects_of(path, classes=dict(zip(classes[:2], "ab")))
     assert pd.factorize(owner)[0].tolist() == [0, 0, 1, 2, 3] and owner[4] == -1
-    assert kinds[owner[:4]].tolist() == [0, 0, 0, 1] and len(kinds) == 3
+    assert [sorted(classes[:2])[kind] for kind in kinds[owner[:4]]] == [classes[0]] * 3 + [classes[1]]
+    assert len(kinds) == 3
 
 
 def test_instance_0_of_a_class_is_asked_about(tmp_path):

@@ -12,7 +12,7 @@ from superseg.pipeline.stages import STAGES
 from superseg.pipeline.tracking.sync import MlflowClient
 from superseg.workflow.config import HERE
 
-from ..project import Project, shares_the_run
+from ..project import SNAKEFILE, Project, shares_the_run
 
 AS_A_MODULE = """
 from superseg.workflow.config import HERE
@@ -62,7 +62,7 @@ def test_as_a_module_with_a_prefix_it_runs_and_tracks(tmp_path):
 
 
 def test_the_conda_environment_has_the_libraries_and_versions_of_the_install():
-    root = HERE.parent
+    root = SNAKEFILE.parent
     pinned = [
         Requirement(line) for line in yaml.safe_load((HERE / "environment.yaml").read_text())["dependencies"][-1]["pip"]
     ]

@@ -44,7 +44,7 @@ RUN = "exec {params.python:q} -m superseg.pipeline.jobs.runner {params.store:q} 
 PUBLISH = "{params.python:q} -m superseg.workflow.runtime.publish <<< {params.files:q} 2>&1 | tee {log:q}"
 JOB = {
     "python": PYTHON,
-    "store": str(plan.store),
+    "store": lambda _: str(plan.store),
     "job": lambda wildcards: plan.describe(markers.jobs[wildcards.job]),
     "label": lambda wildcards: plan.graph.jobs[markers.jobs[wildcards.job]].label,
 }

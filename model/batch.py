@@ -57,6 +57,7 @@ class PyramidIndex(Tensors):
     voxel_token: Tensor  # [B, V]
     valid: Tensor  # [B, V]
     levels: tuple[LevelIndex, ...]  # coarsest first
+    cells: Tensor | None  # [B, V, 4]
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,11 @@ class Voxels(Tensors):
     features: Tensor  # [V, C]
     xyz: Tensor  # [V, 3] metres
     voxel_token: Tensor  # [V] an index into the flattened [B, S]
-    point_voxel: Tensor  # [N]
+    point_voxel: Tensor  # [N] of the points that a token's feature is averaged over, which may be one for each voxel
     point_token: Tensor  # [N] an index into the flattened [B, S]
     valid: Tensor  # [B, S] false on padding
     extent: tuple[int, ...]  # one more than the highest in each column of `coords`
+    cells: Tensor | None = None  # [V, 4] on a grid in the scan's own frame: x, y, z, and the row of its first point
     # A network's `prepare` adds these if it needs them.
     index: PyramidIndex | None = None
     anchors: Tensor | None = None  # [B, Q, 3] where the first queries stand
@@ -94,12 +96,13 @@ class Pyramid(Tokens):
     voxel_token: Tensor  # [B, V] 0 to S - 1
     voxel_valid: Tensor  # [B, V]
     levels: tuple[Level, ...]  # coarsest first
+    cells: Tensor | None = None  # [B, V, 4] as in `Voxels`
     anchors: Tensor | None = None  # as in `Voxels`
 
 
 @dataclass(frozen=True)
 class Targets(Tensors):
-    token_instance: Tensor  # [B, S] -1 on background and padding
+    token_masks: Tensor  # [B, I, S] which tokens each instance has; false on padding
     classes: Tensor  # [B, I] -1 for an object of no scored class
     boxes: Tensor  # [B, I, 6] the lowest corner, then the highest
     centres: Tensor  # [B, I, 3] the mean of its points
@@ -108,7 +111,8 @@ class Targets(Tensors):
 
     def masks(self, instances: Tensor) -> Tensor:
         """[..., B, P] instance numbers to their [..., B, P, S] masks."""
-        return (self.token_instance[:, None] == instances[..., None]).float()
+        scenes = torch.arange(len(self.token_masks), device=instances.device)
+        return self.token_masks[scenes[:, None], instances].float()
 
 
 @dataclass(frozen=True)

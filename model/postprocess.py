@@ -29,14 +29,17 @@ def final_candidates(proposals: Proposals, settings: InferenceSettings) -> Candi
     return Candidates(ranking, proposals.mask_logits(proposals.mask_queries[-1:])[0, 0].relu_())
 
 
-def select_instances(candidates: Candidates, token_sizes: Tensor, settings: InferenceSettings) -> Instances:
-    """The best pairs of mask and class, where the tokens hold `token_sizes` [S] points."""
+def select_instances(
+    candidates: Candidates, token_sizes: Tensor, settings: InferenceSettings, token_voxels: Tensor | None = None
+) -> Instances:
+    """The best pairs of mask and class, where the tokens hold `token_sizes` [S] points and `token_voxels` [S]."""
     ranking = candidates.ranking
     confidences, best = ranking.flatten().topk(min(settings.top_k or len(ranking), ranking.numel()))
     rows, classes = best // ranking.shape[1], best % ranking.shape[1]
     logits = candidates.logits[rows]
     masks = logits > 0
-    weights = masks * token_sizes if settings.mask_score_over == "points" else masks
+    sizes = {"tokens": None, "points": token_sizes, "voxels": token_voxels}[settings.mask_score_over]
+    weights = masks if sizes is None else masks * sizes
     confidences = confidences * (logits.sigmoid() * weights).sum(1) / weights.sum(1).clamp(min=1)
     kept = (confidences > 0) & ((masks * token_sizes).sum(1) >= settings.min_points)
     confidences, order = confidences[kept].sort(descending=True, stable=True)

@@ -81,7 +81,7 @@ def superpoints(scan: Path, output: Path, units: Any, columns: str | None, **opt
 
 @main.command()
 @click.argument("scans", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--model", type=click.Path(exists=True, path_type=Path), required=True, help="A model's folder.")
+@click.option("--model", required=True, help="A model's folder, or a name from `superseg models`.")
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A folder.")
 @scan_options
 @click.option(
@@ -91,7 +91,7 @@ def superpoints(scan: Path, output: Path, units: Any, columns: str | None, **opt
 @click.option("--ignore-faces", is_flag=True, help="Treat a mesh as a cloud.")
 @click.option("--html", is_flag=True, help="Also write a 3D page that works offline.")
 @plugin_option
-def predict(scans: tuple[Path, ...], model: Path, output: Path, html: bool, **options: Any) -> None:
+def predict(scans: tuple[Path, ...], model: str, output: Path, html: bool, **options: Any) -> None:
     """Segment SCANS: files, or folders of PLY, OBJ, GLB, LAS, PCD, E57, NumPy and text files. Exits 1 if any fails."""
     from .inference.files import segment_files
 
@@ -136,22 +136,35 @@ def score(predictions: Path, gt: Path, classes: str, output: Path | None) -> Non
 @click.argument("checkpoint", type=FILE)
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, help="A new folder.")
 @click.option("--backbone", is_flag=True, help="Take only the U-Net, as from SSTNet's checkpoint.")
-@click.option("--heads", type=click.IntRange(1), default=8, show_default=True, help="The file does not say.")
-def import_checkpoint(checkpoint: Path, output: Path, backbone: bool, heads: int) -> None:
-    """Convert a checkpoint of the released SPFormer, without running any code in it."""
-    from superseg.model.settings import InferenceSettings
-
-    from .checkpoints.spformer import import_backbone, import_model
-    from .io.files import write_json
+@click.option("--heads", type=click.IntRange(1), help="Of attention, if the file does not say [8].")
+def import_checkpoint(checkpoint: Path, output: Path, backbone: bool, heads: int | None) -> None:
+    """Convert a checkpoint of the released SPFormer or Mask3D, without running any code in it."""
+    from .checkpoints import importing, sstnet
+    from .inference.model_folder import ModelFolder
 
     if any(output.glob("*.safetensors")):
         raise InputError(f"{output}: it already holds weights")
     if backbone:
-        import_backbone(checkpoint, output)
+        sstnet.import_backbone(checkpoint, output)
     else:
-        import_model(checkpoint, output, heads)
-        write_json(output / "inference.json", InferenceSettings().model_dump())
+        importing.import_checkpoint(checkpoint, output, heads)
+        model = ModelFolder.open(output)
+        click.echo(f"It is a {model.details['data']} model. {model.caution or ''}".strip())
     click.echo(f"Wrote {output}.")
+
+
+@main.command()
+def models() -> None:
+    """List the models that can be named. One is downloaded when it is first used."""
+    from tabulate import tabulate
+
+    from .checkpoints.catalogue import MASK3D_SOURCE, MASK3D_URL, RELEASES, TERMS
+
+    rows = [[name, own.dataset, own.scored_on, *own.published.values()] for name, own in RELEASES.items()]
+    click.echo(tabulate(rows, ["Name", "Dataset", "Scored on", "mAP", "AP50", "AP25"], floatfmt=".1f"))
+    click.echo(f"\nThe scores are their authors'.\nSource: {MASK3D_SOURCE}.\nAddress: {MASK3D_URL}")
+    for terms in dict.fromkeys(TERMS.values()):
+        click.echo(f"Training data: {terms}.")
 
 
 @main.command()

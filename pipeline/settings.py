@@ -52,6 +52,7 @@ class ScanOptions(Settings):
 class MeshSuperpointSettings(Settings):
     threshold: PositiveFloat = 0.01  # Larger gives fewer superpoints.
     min_points: PositiveInt = 20  # the smallest superpoint
+    from_dataset: bool = False  # The dataset's own segments are used where it has them, as in ScanNet's segs.json.
 
 
 class CloudSuperpointSettings(Settings):
@@ -73,10 +74,19 @@ Feature = Literal["colour", "position", "normal"]
 class InputSettings(Settings):
     voxel_size: Annotated[float, Field(ge=0.001)] = 0.02  # the side of a voxel, in metres
     features: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("colour", "position")  # what the backbone reads
+    # The grid starts at the scene's lowest corner, or at the origin of the scan's own frame.
+    grid: Literal["scene", "scan"] = "scene"
+    # A superpoint is its points, or the voxels whose first point it holds. Points then vote through their voxels.
+    pooling: Literal["points", "voxels"] = "points"
+    # A superpoint is learned as part of the object that has most of it, or of every object that has any of it.
+    targets: Literal["majority", "any"] = "majority"
+    # Training sees one in so many points, at random. Inference takes so many interleaved parts, each by itself.
+    interleave: Annotated[int, Field(ge=1, le=8)] = 1
     voxel_features: Literal["mean", "first"] = "mean"  # A voxel takes its points' mean, or its first point.
     colour_mean: tuple[float, float, float] = (0.5, 0.5, 0.5)  # subtracted from colours that run from 0 to 1
     # Colours are then divided by this.
     colour_deviation: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.5, 0.5, 0.5)
+    colours_from_data: bool = False  # The mean and the deviation are those of the training scans instead.
     # If given, objects of any other label that is not scored are learned as masks without a class.
     background_labels: tuple[int, ...] | None = None
 
@@ -111,6 +121,7 @@ class AugmentationSettings(Settings):
     contrast: NonNegativeFloat = 0  # the most that colours are multiplied by, less 1
     rgb_shift: NonNegativeFloat = 0  # the most that is added to each channel, out of 255
     crop_metres: PositiveFloat | None = None  # the side of a square that is cut from each scene
+    crop_min_points: PositiveInt = 20_000  # A square with fewer points is drawn again.
     max_points: PositiveInt | None = 250_000  # A larger scene is cropped.
     crop_voxels: Annotated[int, Field(ge=16)] = 512  # the side of that crop, before it shrinks to fit
 
@@ -135,6 +146,7 @@ class Scoring(Settings):
 class Schedule(Settings):
     epochs: PositiveInt = 512  # passes over the training scenes
     batch_size: PositiveInt = 4  # scenes in a step
+    drop_last: bool = True  # An epoch's last batch is left out if it is not full.
     accumulation: PositiveInt = 1  # A batch is taken in this many parts, whose gradients add up.
     optimizer: Literal["adamw", "adam", "sgd"] = "adamw"  # SGD has a momentum of 0.9.
     learning_rate: PositiveFloat = 1e-4  # the rate at its peak
@@ -148,15 +160,18 @@ class Schedule(Settings):
 
 
 class PretrainingSettings(Schedule):
-    """The length and rate are those of SSTNet, whose backbone the released model borrows."""
+    """The defaults are those of SSTNet, whose backbone the released model borrows."""
 
     learning_rate: PositiveFloat = 1e-3
+    weight_decay: NonNegativeFloat = 1e-4
+    elastic: bool = False  # It uses the recipe's elastic distortion.
     target: Literal["offset", "centre"] = "offset"  # Each voxel learns its object's centre, or the offset to it.
     seed: Seed = 0  # All of a study's seeds share one pretrained backbone.
 
 
 class TrainingSettings(Schedule):
     start: Literal["pretrained", "sstnet", "scratch"] = "pretrained"  # where the backbone's first weights come from
+    skip_empty: bool = False  # A batch is skipped if one of its scenes has no object.
     # Above 0, the backbone is frozen, and the epochs cycle through this many augmented views of each scene.
     frozen_views: NonNegativeInt = 0
 

@@ -26,8 +26,9 @@ def proposals_of(masks, class_logits=None, **others):
 def targets_of(owners, classes, boxes=None, centres=None):
     boxes = torch.zeros(len(classes), 6) if boxes is None else torch.tensor(boxes)
     centres = torch.zeros(len(classes), 3) if centres is None else torch.tensor(centres)
+    masks = torch.tensor(owners) == torch.arange(len(classes))[:, None]
     valid = torch.ones(1, len(classes), dtype=torch.bool)
-    return Targets(torch.tensor([owners]), torch.tensor([classes]), boxes[None], centres[None], valid, (len(classes),))
+    return Targets(masks[None], torch.tensor([classes]), boxes[None], centres[None], valid, (len(classes),))
 
 
 def work_in(folder):

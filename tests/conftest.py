@@ -60,7 +60,7 @@ def raw_rooms(tmp_path_factory):
 def scenes(raw_rooms):
 
     scans = [read_scan(raw_rooms, f"scene{n:04}_00", read_label_map(raw_rooms / LABEL_MAP)) for n in range(6)]
-    return [Scene(m.xyz, m.rgb, mesh_superpoints(m, MeshSuperpointSettings()), *labels) for m, *labels in scans]
+    return [Scene(m.xyz, m.rgb, mesh_superpoints(m, MeshSuperpointSettings()), *labels[:2]) for m, *labels in scans]
 
 
 @pytest.fixture(scope="session")

@@ -119,9 +119,20 @@ class Report(Section):
 
 
 class Checkpoints(Section):
-    spformer: Path | None = None  # the released SPFormer's file
+    released: list[str] = []  # noqa: RUF012  # the names or files of the models that `snakemake released` scores
+    spformer: Path | None = None  # the released SPFormer's file, which it scores too
     spformer_heads: PositiveInt = 8  # its attention heads, which the file does not state
     sstnet: Path | None = None  # the backbone that the released SPFormer starts from
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_list_is_released(cls, values: Any) -> Any:
+        return {"released": values} if isinstance(values, list) else values
+
+
+class Submission(Section):
+    model: str = "spformer"  # a method, or a model's name, checkpoint or folder
+    min_confidence: Annotated[float, Field(ge=0, le=1)] = 0  # Less confident masks are left out, for a smaller zip.
 
 
 class Tracking(Section):
@@ -148,6 +159,7 @@ class Config(Plugins):
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=100)] = [1999]  # noqa: RUF012
     data: Data = Data()
     checkpoints: Checkpoints = Checkpoints()
+    submission: Submission = Submission()
     tracking: Tracking = Tracking()
     report: Report = Report()
     loader_workers: Annotated[int, Field(ge=0, le=256)] | None = None  # threads that load batches ahead

@@ -20,6 +20,7 @@ def index_pyramid(voxels: Voxels, levels: int) -> PyramidIndex:
     slots, valid = _slots(keys)
     voxel_token = _padded(voxels.voxel_token % voxels.valid.shape[1], slots, valid)
     finest = _padded(xyz, slots, valid), voxel_token, valid
+    cells = None if voxels.cells is None else _padded(voxels.cells, slots, valid)
     coarser = []
     for _ in range(levels):
         scene = keys >> SCENE_SHIFT << SCENE_SHIFT
@@ -28,7 +29,7 @@ def index_pyramid(voxels: Voxels, levels: int) -> PyramidIndex:
         slots, valid = _slots(keys)
         xyz = group_mean(xyz, parent, len(keys))
         coarser.append(LevelIndex(torch.from_numpy(keys), slots, slots[parent], _padded(xyz, slots, valid), valid))
-    return PyramidIndex(*finest, tuple(reversed(coarser)))
+    return PyramidIndex(*finest, tuple(reversed(coarser)), cells)
 
 
 def build_pyramid(levels: list[tuple[Tensor, Grid]], voxels: Voxels) -> Pyramid:
@@ -48,7 +49,7 @@ def build_pyramid(levels: list[tuple[Tensor, Grid]], voxels: Voxels) -> Pyramid:
         source = level.slots
         padded.append(Level(features, carried.unflatten(0, level.valid.shape), level.xyz, level.valid))
     finest = index.xyz, index.voxel_token, index.valid
-    return Pyramid(tokens.features, tokens.valid, *finest, tuple(reversed(padded)), voxels.anchors)
+    return Pyramid(tokens.features, tokens.valid, *finest, tuple(reversed(padded)), index.cells, voxels.anchors)
 
 
 def _keys(coords: Tensor) -> Tensor:

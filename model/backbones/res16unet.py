@@ -71,7 +71,8 @@ class DownStage(nn.Module):
 class UpStage(nn.Module):
     def __init__(self, inputs: int, skipped: int, width: int, blocks: int) -> None:
         super().__init__()
-        self.conv, self.norm = Up(inputs, width), SlowNorm(width)
+        self.conv = Up(inputs, width, by_fan_out=True)  # as MinkowskiEngine's
+        self.norm = SlowNorm(width)
         self.blocks = Blocks(width + skipped, width, blocks)
 
     def forward(self, features: Tensor, coarse: Grid, skip: Tensor, grid: Grid) -> tuple[Tensor, Grid]:

@@ -27,7 +27,7 @@ def matching_costs(proposals: Proposals, targets: Targets, settings: "LossSettin
         costs = costs + settings.offset * (proposals.centres[..., None, :] - targets.centres[:, None]).abs().sum(-1)
     if proposals.boxes is not None:
         return costs + weighted_sum(box_distances(proposals.boxes[..., None, :], targets.boxes[:, None]), settings)
-    masks = targets.masks(torch.arange(classes.shape[-1], device=classes.device))
+    masks = targets.token_masks.float()
 
     def mask_costs(mask_queries: Tensor) -> Tensor:
         logits = proposals.mask_logits(mask_queries)

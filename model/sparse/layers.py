@@ -28,9 +28,10 @@ class Grid(Protocol):
 
 
 class _Kernel(nn.Module):
-    def __init__(self, inputs: int, outputs: int, size: int = 2) -> None:
+    def __init__(self, inputs: int, outputs: int, size: int = 2, by_fan_out: bool = False) -> None:
+        """Weights start as PyTorch's and spconv's do, unless they are scaled `by_fan_out`."""
         super().__init__()
-        bound = (inputs * size**3) ** -0.5  # PyTorch's and spconv's default initialisation
+        bound = ((outputs if by_fan_out else inputs) * size**3) ** -0.5
         self.weight = nn.Parameter(torch.empty(size**3, inputs, outputs).uniform_(-bound, bound))
 
 

@@ -170,7 +170,8 @@ class Audit:
 
 
 def _record_if_changed(record: Record, metrics: dict[str, float]) -> list[str]:
-    return [] if _close(record["metrics"], metrics) else [RECORD]
+    stored = {name: value for name, value in record["metrics"].items() if name != "mean_added_masks"}  # of 0.2.0
+    return [] if _close(stored, metrics) else [RECORD]
 
 
 def _same_file(stored: Path, again: Path) -> bool:

@@ -6,6 +6,8 @@ from numba import njit
 from ..geometry.voxels import bounds
 from ..settings import AugmentationSettings
 
+CROP_ATTEMPTS = 100
+
 
 def move(xyz: np.ndarray, settings: AugmentationSettings, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """From centred [N, 3] points: where they go, and the positions that decide their voxels."""
@@ -14,7 +16,10 @@ def move(xyz: np.ndarray, settings: AugmentationSettings, random: np.random.Gene
         for granularity, magnitude in settings.elastic:
             warped = elastic(warped, granularity, magnitude, random, settings.elastic_spacing)
     xyz = warped if settings.elastic_moves_points else xyz
-    return (xyz + (random.uniform(*bounds(xyz)) / 2).astype(np.float32) if settings.shift else xyz), warped
+    if not settings.shift:
+        return xyz, warped
+    shift = (random.uniform(*bounds(xyz)) / 2).astype(np.float32)
+    return xyz + shift, warped + shift
 
 
 def recolour(rgb: np.ndarray, settings: AugmentationSettings, random: np.random.Generator) -> np.ndarray:
@@ -65,11 +70,18 @@ def elastic(
     return moved
 
 
-def square_crop(xyz: np.ndarray, side: float, random: np.random.Generator) -> np.ndarray:
-    """The rows of [N, 3] points in a square column around a random one, moved so as to lie in the scene."""
+def square_crop(xyz: np.ndarray, side: float, min_points: int, random: np.random.Generator) -> np.ndarray:
+    """The rows of [N, 3] points in a square column, within a quarter of the scene's extent from its centre.
+
+    A scene in which no such square holds `min_points` is kept whole.
+    """
     low, high = bounds(xyz)[:, :2]
-    corner = np.maximum(np.minimum(random.choice(xyz)[:2] - side / 2, high - side), low) - 1e-4
-    return np.flatnonzero(((xyz[:, :2] >= corner) & (xyz[:, :2] <= corner + side + 2e-4)).all(1))
+    for _ in range(CROP_ATTEMPTS if len(xyz) >= min_points else 0):
+        centre = low + (high - low) * random.uniform(0.25, 0.75, 2)
+        kept = np.flatnonzero((abs(xyz[:, 0] - centre[0]) <= side / 2) & (abs(xyz[:, 1] - centre[1]) <= side / 2))
+        if len(kept) >= min_points:
+            return kept
+    return np.arange(len(xyz))
 
 
 def crop(position: np.ndarray, settings: AugmentationSettings, random: np.random.Generator) -> np.ndarray:

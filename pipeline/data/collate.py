@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
@@ -15,7 +16,7 @@ from .transform import Sample
 
 
 class SceneTargets(NamedTuple):
-    token_instance: Tensor  # [S]
+    token_masks: Tensor  # [I, S]
     classes: Tensor  # [I]
     boxes: Tensor  # [I, 6]
     centres: Tensor  # [I, 3]
@@ -25,23 +26,29 @@ def join_voxels(samples: list[Sample]) -> Voxels:
     tokens = torch.tensor([sample.tokens for sample in samples])
     width, starts = int(tokens.max()), np.cumsum([0, *(len(sample.coords) for sample in samples)])
     point_tokens = [sample.point_token + np.int64(scene * width) for scene, sample in enumerate(samples)]
+    cells = [np.c_[sample.cells, sample.voxel_point] for sample in samples if sample.cells is not None]
     return Voxels(
         coords=_joined([np.insert(sample.coords, 0, scene, 1) for scene, sample in enumerate(samples)]),
         features=_joined([sample.features for sample in samples]),
         xyz=_joined([sample.voxel_xyz for sample in samples]),
         voxel_token=_joined([token[sample.voxel_point] for token, sample in zip(point_tokens, samples)]),
-        point_voxel=_joined([sample.point_voxel + start for start, sample in zip(starts, samples)]),
-        point_token=_joined(point_tokens),
+        point_voxel=_joined([sample.point_voxel[sample.pooled] + start for start, sample in zip(starts, samples)]),
+        point_token=_joined([token[sample.pooled] for token, sample in zip(point_tokens, samples)]),
         valid=torch.arange(width) < tokens[:, None],
         extent=(len(samples), *(np.max([bounds(sample.coords)[1] for sample in samples], 0) + 1).tolist()),
+        cells=_joined(cells) if cells else None,
     )
 
 
 def scene_targets(sample: Sample) -> SceneTargets:
-    owners = majority(sample.point_token.astype(np.int64), sample.point_instance, sample.tokens)
+    token, instance = sample.point_token[sample.pooled].astype(np.int64), sample.point_instance[sample.pooled]
+    if sample.settings.targets == "majority":
+        token, instance = np.arange(sample.tokens), majority(token, instance, sample.tokens)
+    masks = np.zeros((len(sample.classes) + 1, sample.tokens), bool)  # The background writes to a spare row.
+    masks[instance, token] = True
     boxes = group_boxes(sample.xyz, sample.point_instance, len(sample.classes))
     centres = group_means(sample.xyz, sample.point_instance, len(sample.classes))
-    return SceneTargets(*map(torch.from_numpy, (owners, sample.classes, boxes, centres)))
+    return SceneTargets(*map(torch.from_numpy, (masks[:-1], sample.classes, boxes, centres)))
 
 
 def join_targets(scenes: list[SceneTargets]) -> Targets:
@@ -49,8 +56,9 @@ def join_targets(scenes: list[SceneTargets]) -> Targets:
         # A spare row keeps I above 0 when no scene has an instance.
         return pad_sequence([*values, values[0].new_zeros(1, *values[0].shape[1:])], batch_first=True)[:-1]
 
+    tokens = max(scene.token_masks.shape[1] for scene in scenes)
     return Targets(
-        token_instance=pad_sequence([s.token_instance for s in scenes], batch_first=True, padding_value=-1),
+        token_masks=padded([F.pad(scene.token_masks, (0, tokens - scene.token_masks.shape[1])) for scene in scenes]),
         classes=padded([scene.classes for scene in scenes]),
         boxes=padded([scene.boxes for scene in scenes]),
         centres=padded([scene.centres for scene in scenes]),

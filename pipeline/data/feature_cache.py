@@ -25,11 +25,22 @@ def encode_view(backbone: Backbone, sample: Sample, levels: int, device: torch.d
     tokens = {name: value for name, value in vars(backbone.encode(voxels).to("cpu")).items() if value is not None}
     coarser = {str(number): vars(level) for number, level in enumerate(tokens.pop("levels", ()))}
     encoded = {name: tensor[0] for name, tensor in flatten(tokens | {"levels": coarser}).items()}
-    return encoded | flatten({"targets": scene_targets(sample)._asdict()})
+    targets = scene_targets(sample)
+    # Views are stored end to end, so they may differ only in their first axis.
+    return encoded | flatten({"targets": targets._replace(token_masks=targets.token_masks.flatten())._asdict()})
+
+
+def _targets_of(view: View) -> SceneTargets:
+    classes = view["targets.classes"]
+    if "targets.token_instance" in view:  # Version 1 gave each token one instance.
+        masks = view["targets.token_instance"] == torch.arange(len(classes))[:, None]
+    else:
+        masks = view["targets.token_masks"].view(len(classes), len(view["valid"]))
+    return SceneTargets(masks, classes, view["targets.boxes"], view["targets.centres"])
 
 
 def join_views(views: list[View]) -> tuple[Tokens, Targets]:
-    targets = join_targets([SceneTargets(*(view[f"targets.{f}"] for f in SceneTargets._fields)) for view in views])
+    targets = join_targets([_targets_of(view) for view in views])
     names = [name for name in views[0] if not name.startswith("targets.")]
     padded = nest({name: pad_sequence([view[name] for view in views], batch_first=True) for name in names})
     levels = tuple(Level(**level) for level in padded.pop("levels", {}).values())

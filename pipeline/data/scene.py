@@ -21,9 +21,7 @@ class Scene:
     def subset(self, rows: np.ndarray) -> "Scene":
         """Superpoints are numbered afresh."""
         label, instance = (None if values is None else values[rows] for values in (self.label, self.instance))
-        superpoint = self.superpoint[rows]
-        number = (np.bincount(superpoint) > 0).cumsum(dtype=np.int32) - 1
-        return Scene(self.xyz.take(rows, 0), self.rgb.take(rows, 0), number[superpoint], label, instance)
+        return Scene(self.xyz.take(rows, 0), self.rgb.take(rows, 0), renumbered(self.superpoint[rows]), label, instance)
 
     def objects(self, class_ids: list[int], background: tuple[int, ...] | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Numbers the instances of the given classes from 0.
@@ -35,12 +33,17 @@ class Scene:
         labels = np.zeros(self.instance.max() + 1, np.int64)
         labels[self.instance] = self.label
         is_class = labels[:, None] == np.array(class_ids)
-        kept = is_class.any(1) if background is None else is_class.any(1) | ~np.isin(labels, (0, *background))
+        kept = is_class.any(1) if background is None else is_class.any(1) | ~np.isin(labels, background)
         kept[0] = False
-        if 0 in class_ids:  # Then a number that no point has would pass for an object of that class.
+        if kept[labels == 0].any():  # A number that no point has would pass for an object of that label.
             kept &= np.bincount(self.instance) > 0
         classes = is_class @ np.arange(1, len(class_ids) + 1) - 1
         return np.where(kept, kept.cumsum() - 1, -1)[self.instance], classes[kept]
+
+
+def renumbered(numbers: np.ndarray) -> np.ndarray:
+    """From 0 and without gaps, in the same order."""
+    return ((np.bincount(numbers) > 0).cumsum(dtype=np.int32) - 1)[numbers]
 
 
 def write_scene(path: Path, scene: Scene, **details: Any) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 
 from ..errors import reading
-from ..io.mesh import Mesh, read_mesh
+from ..io.mesh import read_mesh
 from .spec import Dataset, RawScan, Report, official_names
 
 LABEL_MAP = "scannetv2-labels.combined.tsv"
@@ -44,7 +44,7 @@ class ScanNet(Dataset):
     def read(self, root: Path, names: list[str], report: Report) -> Iterator[RawScan]:
         label_map = read_label_map(root / LABEL_MAP, self.column)
         for name in names:
-            yield RawScan(*read_scan(root, name, label_map, report))
+            yield read_scan(root, name, label_map, report)
 
 
 class ScanNet200(ScanNet):
@@ -111,9 +111,7 @@ def read_label_map(path: Path, column: str = "nyu40id") -> dict[str, int]:
         return ids
 
 
-def read_scan(
-    root: Path, name: str, label_map: dict[str, int], report: Report = print
-) -> tuple[Mesh, np.ndarray, np.ndarray]:
+def read_scan(root: Path, name: str, label_map: dict[str, int], report: Report = print) -> RawScan:
     """The mesh, with each vertex's label and instance number, both 0 where unannotated. Repairs go to `report`."""
     mesh_path, segments_path, objects_path = scan_files(root, name)
     mesh = read_mesh(mesh_path)
@@ -138,4 +136,4 @@ def read_scan(
                 continue
             inside = np.isin(segment_ids, np.fromiter(members, np.int64))
             label[inside], instance[inside] = label_map[category], number
-    return mesh, label[segment], instance[segment]
+    return RawScan(mesh, label[segment], instance[segment], segment=segment)

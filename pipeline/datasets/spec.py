@@ -21,6 +21,7 @@ class RawScan(NamedTuple):
     label: np.ndarray | None = None  # [N] class ids
     instance: np.ndarray | None = None  # [N] from 1, or 0
     vertex: np.ndarray | slice = slice(None)  # [N] each point's vertex, where the mesh has merged some
+    segment: np.ndarray | None = None  # [N] from 0: the dataset's own superpoints
 
 
 class Dataset(Kind):

@@ -47,6 +47,34 @@ def split_masks(
     return np.array(sources, np.int64), np.concatenate(parts)
 
 
+def split_voxel_masks(
+    masks: np.ndarray, xyz: np.ndarray, voxel_point: np.ndarray, voxel_token: np.ndarray, eps: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Splits [Q, S] masks voxel by voxel, as the released Mask3D does. A token that is cut becomes several.
+
+    Returns each part's source mask [P], its new tokens [P, S'], and each voxel's new token [V]. A mask's parts are in
+    the order of their first points, which decides between equal scores.
+    """
+    cluster, token = Dbscan(xyz, eps), voxel_token.astype(np.int64)
+    clusters = {}
+    for source in np.flatnonzero(masks.any(1)):
+        labels = clusters[source] = cluster(masks[source][voxel_token]).astype(np.int32)
+        label_of = np.empty(token.max() + 1, np.int32)
+        label_of[token] = labels
+        if (label_of[token] != labels).any():
+            token = np.unique(token * (labels.max() + 2) + labels + 1, return_inverse=True)[1]
+    in_file_order = np.argsort(voxel_point)
+    first = np.unique(token[in_file_order], return_index=True)[1]  # each token's first voxel, in that order
+    by_token, in_turn = in_file_order[first], in_file_order[np.sort(first)]
+    sources, parts = [], [np.empty((0, len(first)), bool)]
+    for source, labels in clusters.items():
+        numbers, met = np.unique(labels[in_turn], return_index=True)
+        numbers = numbers[np.argsort(met)]
+        parts.append(labels[by_token] == numbers[numbers >= 0, None])
+        sources += [source] * len(parts[-1])
+    return np.array(sources, np.int64), np.concatenate(parts), token
+
+
 @njit(cache=True, nogil=True)
 def _connect(xyz: np.ndarray, cell: np.ndarray, cells: int, pairs: np.ndarray, eps: float) -> np.ndarray:
     """Each cell's cluster, for points that are sorted by cell."""

@@ -7,19 +7,9 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from superseg.model.postprocess import Candidates, select_instances
-from superseg.model.settings import InferenceSettings
+from superseg.model.postprocess import Candidates
 
 from ..io.parquet import read_table, write_table
-from .predictions import Prediction
-
-
-def prediction_from(
-    candidates: Candidates, point_token: np.ndarray, class_ids: list[int], settings: InferenceSettings
-) -> Prediction:
-    sizes = torch.from_numpy(np.bincount(point_token)).to(candidates.logits.device)
-    classes, confidences, masks = (tensor.cpu().numpy() for tensor in select_instances(candidates, sizes, settings))
-    return Prediction(np.array(class_ids, np.int32)[classes], confidences, masks)
 
 
 def write_candidates(path: Path, scenes: dict[str, Candidates]) -> None:

@@ -9,18 +9,18 @@ from typing import Any
 import click
 import torch
 
-from ..api import GENERATED, Model
+from ..api import Model
 from ..errors import InputError
 from ..io.suffixes import SUFFIXES
 from .segmentation import is_output
 
 
-def segment_files(given: list[Path], model_path: Path, output: Path, html: bool, options: dict[str, Any]) -> bool:
+def segment_files(given: list[Path], model_name: str, output: Path, html: bool, options: dict[str, Any]) -> bool:
     """Whether all of them succeeded."""
     stems = _output_stems(_scan_files(given))
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", GENERATED)
-        model = Model(model_path)
+        warnings.filterwarnings("ignore", "This model")  # Its caution is printed instead.
+        model = Model(model_name)
     if model.caution:
         click.echo(model.caution)
     failures = 0

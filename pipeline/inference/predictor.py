@@ -18,7 +18,7 @@ from ..data.collate import join_voxels
 from ..data.transform import Sample, Sampler, input_channels
 from ..io.weights import read_tensors
 from ..settings import InputSettings
-from .candidates import prediction_from
+from .instances import choose_instances
 from .predictions import Prediction
 
 
@@ -38,16 +38,17 @@ class Predictor:
     network: Segmenter
     sampler: Sampler
     settings: InferenceSettings
+    eps: float | None = None  # of DBSCAN
 
     @classmethod
-    def load(cls, path: Path, settings: InferenceSettings, device: torch.device) -> Self:
+    def load(cls, path: Path, settings: InferenceSettings, device: torch.device, eps: float | None = None) -> Self:
         state, details = read_tensors(path, "model")
         model = Architecture(**details)
         decoder = model.decoder.tested_with(settings.queries) if settings.queries else model.decoder
         network = Segmenter(model.backbone, decoder, len(model.class_ids), input_channels(model.input))
         network.load_state_dict(state)
         sampler = Sampler(model.input, model.class_ids, decoder.superpoint_pooling)
-        return cls(network.to(device), sampler, settings)
+        return cls(network.to(device), sampler, settings, eps)
 
     def __call__(self, sample: Sample) -> Prediction:
         return self.with_candidates(sample)[0]
@@ -57,9 +58,7 @@ class Predictor:
         voxels = self.network.prepare(join_voxels([sample])).to(next(self.network.parameters()).device)
         proposals = self.network.eval()(voxels)
         candidates = final_candidates(proposals, self.settings)
-        prediction = prediction_from(candidates, sample.point_token, self.sampler.class_ids, self.settings)
-        if not self.sampler.superpoint_pooling:
-            prediction = prediction._replace(point_token=sample.point_token.astype(np.int32))
+        prediction = choose_instances(candidates, sample, self.sampler.class_ids, self.settings, self.eps)
         if proposals.anchors is not None:
             distances = torch.cdist(proposals.anchors[0, 0], voxels.xyz, compute_mode="donot_use_mm_for_euclid_dist")
             nearest = sample.voxel_point[distances.min(1).indices.cpu().numpy()]

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..jobs.store import seconds_spent
 from ..stages import STAGES
-from ..tables.layout import Block
+from ..tables.layout import Block, name_of
 from ..tables.sheet import Sheet
 from ..tables.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
 
@@ -18,7 +18,7 @@ def verdict_counts(sheets: list[Sheet]) -> Block:
         if sheet.verdicts:
             counts = [Counter(getattr(verdict, side) for verdict in sheet.verdicts) for side in ("direction", "size")]
             cells = (" / ".join(str(side[kind]) for side in counts) for kind in kinds)
-            rows.append([f"{sheet.paper} Table {sheet.number}", *cells])
+            rows.append([name_of(sheet), *cells])
     return Block("Claims, by direction / by size", ["Table", *(k.capitalize() or "No verdict" for k in kinds)], rows)
 
 

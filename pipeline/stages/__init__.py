@@ -23,6 +23,7 @@ STAGES = {
     "generate": Stage(priority=17),
     "unpack": Stage(priority=16, copies=True),
     "prepare": Stage(priority=15),
+    "import_model": Stage(priority=19, published=True),
     "ceiling": Stage(priority=4),
     "check": Stage(priority=14),
     "trial": Stage(priority=13, device=True),

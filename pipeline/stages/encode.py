@@ -6,7 +6,7 @@ from superseg.model.backbones import AnyBackbone
 
 from ..data.dataset import draw
 from ..data.feature_cache import VIEW_SEED, encode_view, write_views
-from ..data.split import Split
+from ..data.split import Split, with_colours_of
 from ..data.transform import Sampler, input_channels
 from ..io.weights import read_tensors
 from ..jobs.store import Work
@@ -27,7 +27,7 @@ def run(
     network = backbone.build(input_channels(input))
     network.load_state_dict(read_tensors(work.inputs("backbone")[0] / "backbone.safetensors", "backbone")[0])
     network.to(device).eval()
-    sampler = Sampler(input, class_ids, True, augmentation)
+    sampler = Sampler(with_colours_of(split, input), class_ids, True, augmentation)
     for number in range(views):
         samples = (draw(split, sampler, scene, VIEW_SEED, number) for scene in range(len(split)))
         write_views(

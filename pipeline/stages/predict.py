@@ -13,9 +13,10 @@ from ..jobs.store import Work
 from ..training.device import pick_device
 
 
-def run(work: Work, inference: InferenceSettings) -> dict[str, float]:
+def run(work: Work, inference: InferenceSettings, eps: float | None = None) -> dict[str, float]:
+    """With `eps`, DBSCAN runs here and not as a stage of its own."""
     split = Split(work.inputs("scenes"))
-    predictor = Predictor.load(work.inputs("model")[0] / "model.safetensors", inference, pick_device())
+    predictor = Predictor.load(work.inputs("model")[0] / "model.safetensors", inference, pick_device(), eps)
     predictions, candidates = {}, {}
     for scene, name in enumerate(split.names):
         predictions[name], found = predictor.with_candidates(draw(split, predictor.sampler, scene))
@@ -23,5 +24,5 @@ def run(work: Work, inference: InferenceSettings) -> dict[str, float]:
             candidates[name] = Candidates(*(tensor.cpu() for tensor in found))
     write_predictions(work.folder / "predictions.parquet", predictions)
     write_candidates(work.folder / "candidates.parquet", candidates)
-    write_json(work.folder / "inference.json", inference.model_dump())
+    write_json(work.folder / "inference.json", inference.model_dump() | {"eps": eps})
     return {"scenes": len(split)}

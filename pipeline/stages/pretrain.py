@@ -8,7 +8,7 @@ from superseg.model.settings import Settings
 
 from ..data.collate import join_voxels, voxel_targets
 from ..data.dataset import draw
-from ..data.split import Split
+from ..data.split import Split, with_colours_of
 from ..data.transform import Sampler, input_channels
 from ..io.weights import write_tensors
 from ..jobs.store import Work
@@ -30,7 +30,10 @@ def build_task(setup: Pretraining, split: Split) -> tuple[Task, Backbone]:
     seed = setup.pretraining.seed
     torch.manual_seed(seed)
     network = Pretrainer(setup.backbone.build(input_channels(setup.input)), len(setup.class_ids))
-    sampler = Sampler(setup.input, setup.class_ids, False, setup.augmentation)
+    augmentation = setup.augmentation
+    if not setup.pretraining.elastic:
+        augmentation = augmentation.model_copy(update={"elastic": ()})
+    sampler = Sampler(with_colours_of(split, setup.input), setup.class_ids, False, augmentation)
 
     def load(epoch: int, scenes: list[int]) -> Batch:
         samples = [draw(split, sampler, scene, seed, epoch) for scene in scenes]

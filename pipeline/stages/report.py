@@ -55,7 +55,7 @@ def _section(sheet: Sheet, store: Path, drawn: bool) -> dict[str, Any]:
     curves = sorted(((name, read_curve(store / job)) for job, name in names.items()), key=lambda curve: curve[0])
     return {
         "id": sheet.stem,
-        "name": f"{sheet.paper} {sheet.number}",
+        "name": layout.name_of(sheet).replace(" Table ", " "),
         "caption": layout.caption(sheet),
         "figures": list(layout.figure_blocks(sheet)),
         "notes": layout.notes(sheet),

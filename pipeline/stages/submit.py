@@ -6,16 +6,21 @@ import numpy as np
 
 from ..data.split import Split
 from ..errors import InputError
-from ..inference.predictions import read_predictions
+from ..inference.predictions import Prediction, read_predictions
 from ..io.exports import write_zip
 from ..jobs.store import Work
 from ..scoring.submission import read_prediction, submission_files, text_files
 
 
-def run(work: Work, name: str, class_ids: list[int], truth: bool) -> dict[str, float]:
+def run(work: Work, name: str, class_ids: list[int], truth: bool, min_confidence: float = 0) -> dict[str, float]:
     """With `truth`, the scenes' labels go into a second zip, which `superseg score` takes as `--gt`."""
     split, archive = Split(work.inputs("scenes")), work.folder / f"{name}.zip"
-    predictions = dict(read_predictions(work.inputs("predictions")[0] / "predictions.parquet"))
+    predictions = {}
+    for scene, found in read_predictions(work.inputs("predictions")[0] / "predictions.parquet"):
+        kept = found.confidences >= min_confidence
+        predictions[scene] = Prediction(
+            found.labels[kept], found.confidences[kept], found.masks[kept], found.point_token
+        )
     scenes = [(scene, predictions[scene], index) for index, scene in enumerate(split.names)]
     write_zip(archive, (file for scene, p, i in scenes for file in submission_files(scene, p, split[i].superpoint)))
 

@@ -16,7 +16,7 @@ from superseg.model.settings import Settings
 from ..data.collate import join_targets, join_voxels, scene_targets
 from ..data.dataset import draw
 from ..data.feature_cache import VIEW_SEED, View, join_views, read_views
-from ..data.split import Split
+from ..data.split import Split, with_colours_of
 from ..data.transform import Sampler, input_channels
 from ..io.weights import read_tensors, write_tensors
 from ..jobs.store import Work
@@ -72,17 +72,22 @@ def build_task(setup: Training, network: Segmenter, split: Split, cached: Callab
         with torch.autocast(proposals.valid.device.type, enabled=False):
             return set_loss(proposals, targets, setup.loss, whole, network.decoder.losses)
 
-    return Task(network, split, load, losses, setup.training, setup.seed)
+    def skips(targets: Targets) -> bool:
+        return setup.training.skip_empty and not all(targets.counts)
+
+    return Task(network, split, load, losses, setup.training, setup.seed, skips)
 
 
 def run(work: Work, **settings: object) -> dict[str, float]:
+    split = Split(work.inputs("scenes"))
     setup = Training.model_validate(settings)
+    setup = setup.model_copy(update={"input": with_colours_of(split, setup.input)})
     network = setup.network()
     for folder in work.inputs("backbone"):
         network.backbone.load_state_dict(read_tensors(folder / "backbone.safetensors", "backbone")[0])
     numbers = range(setup.training.frozen_views)
     views = [read_views(folder / f"view_{n}.safetensors") for folder in work.inputs("views") for n in numbers]
     cached = (lambda view, scene: views[view][scene]) if views else None
-    metrics = fit(build_task(setup, network, Split(work.inputs("scenes")), cached), pick_device(), work)
-    write_tensors(work.folder / "model.safetensors", network.state_dict(), "model", **settings)
+    metrics = fit(build_task(setup, network, split, cached), pick_device(), work)
+    write_tensors(work.folder / "model.safetensors", network.state_dict(), "model", **setup.model_dump())
     return metrics | {"parameters": sum(parameter.numel() for parameter in network.parameters())}

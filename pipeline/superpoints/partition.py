@@ -32,4 +32,4 @@ def partition(scan: Mesh, settings: PartitionSettings, source: object) -> np.nda
 
 def describe(settings: PartitionSettings) -> dict[str, object]:
     method = "segmentator" if isinstance(settings, MeshSuperpointSettings) else "region merging"
-    return {"method": method, **settings.model_dump()}
+    return {"method": method, **settings.model_dump(exclude={"from_dataset"})}

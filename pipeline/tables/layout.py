@@ -28,7 +28,12 @@ class Block(NamedTuple):
 
 def caption(sheet: Sheet) -> str:
     data = " and ".join(dict.fromkeys(source.data for source in sheet.sources if source.split != "test"))
-    return f"{sheet.paper} Table {sheet.number}: {sheet.title}, on {data}"
+    text = f"{sheet.title}, on {data}"
+    return f"{name_of(sheet)}: {text}" if sheet.paper or sheet.number else text
+
+
+def name_of(sheet: Sheet) -> str:
+    return f"{sheet.paper} Table {sheet.number}".strip() if sheet.number else sheet.paper or sheet.title
 
 
 def heading(metric: str) -> str:
@@ -73,7 +78,7 @@ def _ours(line: Line, source: int, metrics: list[str]) -> list[str]:
         return _number(figure.mean, metric, line.gain) + spread
 
     first, *others = map(cell, metrics)
-    return ["† " * line.reconstructed + first, *others]
+    return [f"† {first}" if line.reconstructed else first, *others]
 
 
 def _published(line: Line, source: int, metrics: list[str]) -> list[str]:

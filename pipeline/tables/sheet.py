@@ -83,7 +83,7 @@ class Verdict(Settings):
 class Sheet(Settings):
     stem: str
     paper: str
-    number: int
+    number: int | None
     title: str
     headings: list[str]
     metrics: list[str]

@@ -45,8 +45,6 @@ class Recipe(Settings):
                 f"the decoder {decoder.kind} reads {decoder.levels} coarser levels, "
                 f"but this {backbone.kind} has {len(backbone.level_widths)}"
             )
-        if self.dbscan.enabled and not decoder.superpoint_pooling:
-            raise ValueError("dbscan needs decoder.superpoint_pooling")
         if self.inference.queries:
             decoder.tested_with(self.inference.queries)
         return self

@@ -11,7 +11,7 @@ from datetime import timedelta
 import torch
 from torch import Tensor
 
-from ..errors import Paused, reading
+from ..errors import InputError, Paused, reading
 from ..io.files import replacing
 from ..jobs.store import CURVE, RESUME, Work
 from .device import device_name
@@ -39,6 +39,8 @@ def fit(task: Task, device: torch.device, work: Work) -> dict[str, float]:
         except StepFailed:
             _save(trainer, work, progress.seconds)
             raise
+    if not (work.folder / CURVE).exists() and not progress.means:
+        raise InputError("Every batch had a scene without objects. Set training.skip_empty to false.")
     work.facts |= {"device": device_name(device), "mixed_precision": trainer.half}
     return {f"final_{name}": value for name, value in progress.means.items()} | {"steps": trainer.steps}
 
@@ -55,11 +57,14 @@ class Progress:
         return time.monotonic() - self.began
 
     def add(self, losses: dict[str, Tensor]) -> None:
-        self.recent.append(losses)
+        if losses:
+            self.recent.append(losses)
         step, steps = self.trainer.step, self.trainer.steps
-        if time.monotonic() - self.reported > REPORT_SECONDS or step % -(-steps // REPORTS) == 0 or step == steps:
+        due = time.monotonic() - self.reported > REPORT_SECONDS or step % -(-steps // REPORTS) == 0 or step == steps
+        if due and self.recent:
             # Of a term with a value for each decoder output, the last is shown.
-            self.means = {k: torch.stack([r[k].flatten()[-1] for r in self.recent]).mean().item() for k in losses}
+            for name in self.recent[0]:
+                self.means[name] = torch.stack([own[name].flatten()[-1] for own in self.recent]).mean().item()
             left = timedelta(seconds=round(self.seconds / step * (steps - step)))
             values = self.means | {
                 "learning_rate": self.trainer.optimizer.param_groups[0]["lr"],

@@ -1,6 +1,7 @@
 """The training loop that pretraining and training share."""
 
 import os
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -40,13 +41,14 @@ class Task:
     losses: Callable[..., dict[str, Tensor]]  # from a batch, and the targets of all parts; "loss" is minimised
     schedule: Schedule
     seed: int
+    skips: Callable[[Any], bool] = lambda _: False  # from a batch's targets: whether it is not to be learned from
 
 
 class Trainer:
     def __init__(self, task: Task, device: torch.device) -> None:
         self.task, self.device = task, device
         schedule = task.schedule
-        self.order = Order(len(task.split), schedule.batch_size, task.seed)
+        self.order = Order(len(task.split), schedule.batch_size, task.seed, schedule.drop_last)
         self.step = 0
         self.steps = schedule.epochs * self.order.steps_per_epoch
         self.parameters = [p for p in task.network.to(device).parameters() if p.requires_grad]
@@ -58,10 +60,14 @@ class Trainer:
         self.statistics = [buffer for buffer in task.network.buffers() if buffer.is_floating_point()]
 
     def train(self, visits: Iterator[Visit]) -> Iterator[dict[str, Tensor]]:
-        """Takes a step on each visit, and yields its losses."""
+        """Takes a step on each visit, and yields its losses. A skipped batch has none."""
         self.task.network.train()
         good = [buffer.clone() for buffer in self.statistics]
         for scenes, parts in self._batches(visits):
+            if any(self.task.skips(targets) for _, targets in parts):
+                self._advance()
+                yield {}
+                continue
             try:
                 with _flushing_denormals():
                     losses = self._finite_gradients(parts, good)
@@ -76,11 +82,15 @@ class Trainer:
             with _flushing_denormals():
                 self.scaler.step(self.optimizer)
             self.scaler.update()
-            self.step += 1
-            if self.step < self.steps:
-                self.scheduler.step()
+            self._advance()
             _copy(self.statistics, good)
             yield losses
+
+    def _advance(self) -> None:
+        self.step += 1
+        if self.step < self.steps:
+            with warnings.catch_warnings(action="ignore"):  # Torch warns if the first batch was skipped.
+                self.scheduler.step()
 
     def _finite_gradients(self, parts: list[Batch], statistics: list[Tensor]) -> dict[str, Tensor]:
         """In half precision a gradient may overflow by design. The step is then repeated at half the scale."""

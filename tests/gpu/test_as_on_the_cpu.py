@@ -1,6 +1,11 @@
 """The oracle, learning and resuming: the CPU's own tests, with a card as their `device`."""
 
 from ..model.test_learning import test_it_learns_across_a_stop
+from ..model.test_mask3d_oracle import (
+    test_mask3d_features_and_all_outputs_match,
+    test_mask3d_instances_match_with_and_without_dbscan,
+    test_mask3d_losses_gradients_and_statistics_match,
+)
 from ..model.test_oracle import (
     test_instances_match,
     test_losses_and_gradients_match,
@@ -14,6 +19,9 @@ __all__ = [
     "test_instances_match",
     "test_it_learns_across_a_stop",
     "test_losses_and_gradients_match",
+    "test_mask3d_features_and_all_outputs_match",
+    "test_mask3d_instances_match_with_and_without_dbscan",
+    "test_mask3d_losses_gradients_and_statistics_match",
     "test_outputs_match_alone_or_in_a_batch",
     "test_the_loss_falls",
 ]

@@ -37,7 +37,9 @@ def test_the_partition_is_scikit_learns(seed, points, eps, lattice):
 
 
 def test_the_partition_of_real_objects(real_data):
-    mesh, label, _ = read_scan(real_data / "scannet", "scene0000_00", read_label_map(real_data / "scannet" / LABEL_MAP))
+    mesh, label, *_ = read_scan(
+        real_data / "scannet", "scene0000_00", read_label_map(real_data / "scannet" / LABEL_MAP)
+    )
     for members, eps in ((label == 7, 0.95), (label >= 39, 0.95), (label == 3, 0.3)):
         assert_scikit_learns_partition(mesh.xyz, members, eps)
 

@@ -89,7 +89,7 @@ def test_paper_starts_from_sstnet_if_given_but_not_to_score_its_training_rooms(r
     data = {"scannet": {"folder": raw_rooms, "train": ["scene0000_00"], "val": ["scene0001_00"]}}
     config = {"preset": "paper", "data": data, "checkpoints": {"sstnet": save(tmp_path / "sstnet.pth", {})}}
     with pytest.raises(InputError, match=r"sstnet.pth was trained on .* scene0001_00"):
-        Plan(config)
+        Plan(config).outputs("spformer")
     data["score_training_scenes"] = True
     jobs = {job.label: job for job in reversed(Plan(config).graph.jobs.values())}
     assert jobs["spformer"].inputs["backbone"] == [jobs["sstnet.pth"].id]
@@ -99,7 +99,7 @@ def test_paper_starts_from_sstnet_if_given_but_not_to_score_its_training_rooms(r
 def test_the_released_weights_are_scored_and_their_backbone_is_trained_on(tmp_path):
     path = str(save(tmp_path / "spformer.pth", oracle.released("weights")))
     project = Project(tmp_path, tracking={"enabled": False})
-    assert "Set checkpoints.spformer" in project.run("released", succeeds=False)
+    assert "List the models to score" in project.run("released", succeeds=False)
     project.config["checkpoints"] = {"spformer": path, "spformer_heads": 4, "sstnet": path}
     start = {"training.start": "sstnet", "backbone": {"widths": [8, 16, 24], "blocks": 2}}
     project.config["overrides"] = MINIMAL | {"spformer": start}

@@ -4,15 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import RegularGridInterpolator
 from scipy.ndimage import uniform_filter
 
+from superseg.model.backbones.unet import UNetSettings
 from superseg.pipeline.data.augmentation import crop, elastic, random_transform, recolour, square_crop
-from superseg.pipeline.data.collate import scene_targets, voxel_targets
+from superseg.pipeline.data.collate import join_voxels, scene_targets, voxel_targets
 from superseg.pipeline.data.scene import Scene
 from superseg.pipeline.data.transform import Sampler
+from superseg.pipeline.datasets.generated.offices import furnish_office
+from superseg.pipeline.datasets.generated.scanner import scan
 from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.geometry.voxels import voxelize
@@ -89,7 +93,7 @@ def test_a_superpoint_needs_over_half_and_walls_are_background():
     xyz = np.arange(24, dtype=np.float32).reshape(8, 3)
     sample = PLAIN(Scene(xyz, np.zeros((8, 3), np.uint8), superpoint, np.array([0, 5, 3, 1])[instance], instance))
     targets = scene_targets(sample)
-    assert targets.token_instance.tolist() == [-1, 0, -1, -1]
+    assert targets.token_masks.tolist() == [[False, True, False, False], [False] * 4]
     assert targets.classes.tolist() == [2, 0]  # The cabinet wins no superpoint, and stays.
     assert targets.boxes[0].tolist() == [*sample.xyz[0], *sample.xyz[4]]
 
@@ -106,7 +110,11 @@ def test_a_scene_in_millimetres_is_refused(scenes):
 def test_mask3ds_input_is_one_points_standardised_colour_and_other_objects_count(scenes):
     scene, settings = scenes[0], published("queryformer").input
     sample = Sampler(settings.model_copy(update={"voxel_size": 0.2}), [5])(scene)
-    expected = (scene.rgb[sample.voxel_point] / 255 - [0.478, 0.430, 0.375]) / [0.283, 0.276, 0.270]
+    expected = (scene.rgb[sample.voxel_point] / 255 - [0.47793126, 0.43032575, 0.37495989]) / [
+        0.28344755,
+        0.27566158,
+        0.27018971,
+    ]
     np.testing.assert_allclose(sample.features, expected, atol=1e-6)
     assert np.array_equal(sample.point_instance >= 0, scene.label > 2)
     assert np.array_equal(
@@ -133,10 +141,63 @@ def test_brightness_contrast_and_rgb_shift():
 
 
 @given(random=seeds, size=st.sampled_from([1, 5.9, 30]))
-def test_a_square_crop_keeps_a_small_room_whole(random, size):
+def test_a_square_crop_keeps_a_room_whole_if_it_is_small_or_sparse(random, size):
     xyz = random.uniform(0, size, (500, 3)).astype(np.float32)
-    kept = xyz[square_crop(xyz, 6, random)]
-    assert np.ptp(kept[:, :2], axis=0).max() <= 6.001 and (len(kept) == 500) == (size < 6)
+    kept = xyz[square_crop(xyz, 6, 5, random)]
+    assert np.ptp(kept[:, :2], axis=0).max() <= 6.001 and (size > 4 or len(kept) == 500)
+    assert len(square_crop(xyz, 6, 501, random)) == 500
+
+
+def test_on_a_room_of_s3dis_density_each_crop_keeps_the_share_that_its_source_keeps():
+    """A million points, as in a mean room."""
+    random = np.random.default_rng(0)
+    office = furnish_office(random)
+    mesh = scan(office, 0.0085, random)[0]
+    scene = Scene(mesh.xyz, mesh.rgb, np.zeros(len(mesh.xyz), np.int32))
+    scene = scene.subset(random.choice(len(scene.xyz), 1_000_000, replace=False))
+
+    def share(family, scene, of):
+        recipe = published(family, "s3dis")
+        sampler = Sampler(recipe.input, [], True, recipe.augmentation)
+        return np.mean([len(sampler(scene, (seed,)).xyz) for seed in range(6)]) / of
+
+    # SoftGroup takes a random quarter, which then needs no crop. Of the raw points, a crop would keep under a quarter.
+    assert share("spformer", scene, 250_000) == 1
+    # Mask3D's square is up to 1.5 m off the centre of a 6 m room, so it loses two walls and a fifth of the rest.
+    box = random.uniform(0, 1, (1_000_000, 3))
+    axis = random.choice(3, len(box), p=[0.25, 0.25, 0.5])
+    box[np.arange(len(box)), axis] = random.integers(2, size=len(box))
+    room = replace(scene, xyz=(box * [6, 6, 3]).astype(np.float32))
+    assert share("queryformer", room, 1_000_000) == pytest.approx(0.6, abs=0.06)
+
+
+def test_interleaved_parts_give_what_each_gives_alone(scenes):
+    scene, settings = scenes[0], InputSettings(voxel_size=0.1, features=["colour"])
+    scene = replace(
+        scene,
+        xyz=np.repeat(scene.xyz, 4, 0),
+        rgb=np.random.default_rng(0).integers(0, 256, (4 * len(scene.xyz), 3), np.uint8),
+        superpoint=np.repeat(scene.superpoint, 4),
+        label=None,
+        instance=None,
+    )
+    backbone = UNetSettings(widths=(8, 8, 8)).build(3).eval()
+
+    def encode(scene, **changes):
+        return backbone.encode(join_voxels([Sampler(settings.model_copy(update=changes), [])(scene)])).features
+
+    alone = [encode(scene.subset(np.arange(part, len(scene.xyz), 4))) for part in range(4)]
+    torch.testing.assert_close(encode(scene, interleave=4), torch.stack(alone).mean(0), atol=2e-3, rtol=0)
+
+
+def test_pooled_by_voxels_any_voxel_makes_a_target_and_label_0_is_an_object():
+    xyz = np.float32([[0, 0, 0], [0, 0, 0], [1, 0, 0], [2, 0, 0], [3, 0, 0], [4, 0, 0]])
+    superpoint, instance = np.array([0, 1, 2, 2, 2, 3]), np.array([1, 2, 1, 4, 4, 5])
+    scene = Scene(xyz, np.zeros((6, 3), np.uint8), superpoint, np.array([0, 5, 3, 0, 0, 1])[instance], instance)
+    targets = scene_targets(Sampler(published("queryformer").input, list(CLASSES))(scene))
+    # The cabinet and its superpoint have no voxel, and the wall is background.
+    assert targets.classes.tolist() == [2, -1]
+    assert targets.token_masks.tolist() == [[True, True, False], [False, True, False]]
 
 
 @given(st.integers(0, 2**32 - 1), st.sampled_from([0.02, 0.05]))

@@ -169,7 +169,7 @@ def test_doubled_objects_and_labels_without_an_id_are_reported(entry, fault, raw
     listed = json.loads(path.read_text())
     path.write_text(json.dumps(listed | {"segGroups": listed["segGroups"] * 2}))
     (root / LABEL_MAP).write_text((root / LABEL_MAP).read_text().replace("floor\tfloor\t2", entry))
-    _, label, instance = read_scan(root, NAME, read_label_map(root / LABEL_MAP), (repairs := []).append)
+    _, label, instance, *_ = read_scan(root, NAME, read_label_map(root / LABEL_MAP), (repairs := []).append)
     assert np.array_equal([label, instance], np.array([scenes[0].label, scenes[0].instance]) * (scenes[0].label != 2))
     assert "listed twice" in repairs[0] and f"'floor' {fault}" in repairs[1]
 

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 from superseg.pipeline.data.dataset import draw
-from superseg.pipeline.data.feature_cache import VIEW_SEED, encode_view, read_views, write_views
-from superseg.pipeline.data.split import Order
+from superseg.pipeline.data.feature_cache import VIEW_SEED, encode_view, join_views, read_views, write_views
+from superseg.pipeline.data.split import Order, Split
 from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.jobs.store import Job, Work, read_curve
@@ -229,3 +229,25 @@ def test_the_rate_rises_through_the_warmup_and_then_never(optimizer, decay):
     assert type(built).__name__.lower() == optimizer
     assert rates[:10] == sorted(set(rates[:10])) and rates[0] <= 0.1 and rates[9] > 0.95
     assert rates[9:] == sorted(rates[9:], reverse=True) and (rates[-1] < 0.2) == (decay != "constant")
+
+
+def test_the_last_batch_can_be_kept_and_one_with_an_empty_scene_skipped(split, odd_scenes, tmp_path):
+    assert [len(Order(5, 2, 0, drop_last=False)(step)[1]) for step in range(4)] == [2, 2, 1, 2]
+
+    class WithBare(Split):
+        def __getitem__(self, index):
+            return odd_scenes["bare"] if index == 0 else split[index]
+
+    trainer = Trainer(task_of(WithBare(split.shards), skip_empty=True, drop_last=False), CPU)
+    visits = [trainer.order(step) for step in range(trainer.steps)]
+    assert [not losses for losses in trainer.train(iter(visits))] == [0 in scenes for _, scenes in visits]
+    assert trainer.step == 12 and next(iter(trainer.optimizer.state.values()))["step"] == 8
+
+
+def test_views_of_version_1_open(split):
+    sample = draw(split, setup().sampler(), 0)
+    view = encode_view(setup().network().backbone, sample, 0, CPU)
+    expected = join_views([view])[1].token_masks
+    del view["targets.token_masks"]
+    view["targets.token_instance"] = expected[0].byte().argmax(0).where(expected[0].any(0), -1)
+    assert torch.equal(join_views([view])[1].token_masks, expected) and expected.any()

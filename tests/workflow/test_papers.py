@@ -1,5 +1,7 @@
 """The planned recipes, splits, values and claims are the papers'."""
 
+import math
+
 import pandas as pd
 import pytest
 
@@ -69,16 +71,18 @@ def test_the_paper_preset_is_the_published_recipe(raw_rooms):
         "data": "ScanNetV2",
         "seed": 1999,
         "class_ids": [3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 24, 28, 33, 34, 36, 39],
-        "superpoints": {"threshold": 0.01, "min_points": 20},
+        "superpoints": {"threshold": 0.01, "min_points": 20, "from_dataset": False},
         "input": {
             "voxel_size": 1 / 50, "voxel_features": "mean", "colour_mean": [127.5 / 255] * 3,
             "colour_deviation": [127.5 / 255] * 3, "features": ["colour", "position"], "background_labels": None,
+            "grid": "scene", "pooling": "points", "targets": "majority", "interleave": 1, "colours_from_data": False,
         },
         "augmentation": {
             "jitter": 0.1, "flip": True, "rotate": True, "colour_shift": 0.1, "max_points": 250_000,
             "crop_voxels": 512, "elastic": [[6 / 50, 40 / 50], [20 / 50, 160 / 50]], "elastic_probability": 1,
             "elastic_spacing": 2, "elastic_moves_points": False, "flip_y": False, "scale": 0, "tilt": 0,
             "shift": False, "brightness": 0, "contrast": 0, "rgb_shift": 0, "crop_metres": None,
+            "crop_min_points": 20_000,
         },
         "backbone": {"kind": "unet", "widths": [32, 64, 96, 128, 160], "blocks": 2},
         "decoder": {
@@ -96,7 +100,7 @@ def test_the_paper_preset_is_the_published_recipe(raw_rooms):
         },
         "training": {
             "epochs": 512, "batch_size": 4, "learning_rate": 1e-4, "weight_decay": 0.05, "decay": "polynomial",
-            "accumulation": 1, "optimizer": "adamw", "warmup": None,
+            "accumulation": 1, "optimizer": "adamw", "warmup": None, "drop_last": True, "skip_empty": False,
             "power": 0.9, "clip_norm": None, "start": "pretrained", "frozen_views": 0,
             "mixed_precision": True,  # a departure, which tables list whenever a GPU made use of it
         },
@@ -106,6 +110,71 @@ def test_the_paper_preset_is_the_published_recipe(raw_rooms):
         },
     }  # fmt: skip
     assert resolved == flatten(published)
+
+
+MASK3D = {
+    "input": {
+        "voxel_size": 0.02, "features": ("colour",), "grid": "scan", "pooling": "voxels", "voxel_features": "first",
+        "interleave": 1,
+    },
+    "augmentation": {
+        "jitter": 0, "flip": True, "flip_y": True, "shift": True, "scale": 0.1, "rotate": True,
+        "tilt": pytest.approx(math.pi / 24), "elastic": ((0.2, 0.4), (0.8, 1.6)), "elastic_probability": 0.95,
+        "elastic_spacing": 1, "elastic_moves_points": True, "colour_shift": 0, "brightness": 0.2, "contrast": 0.2,
+        "rgb_shift": 20, "max_points": None, "crop_min_points": 20_000,
+    },
+    "backbone": {
+        "kind": "res16unet", "stem_size": 5, "stem_width": 32, "down_widths": (32, 64, 128, 256),
+        "down_blocks": (2, 3, 4, 6), "up_widths": (256, 128, 96, 96), "up_blocks": (2, 2, 2, 2),
+    },
+    "decoder": {
+        "queries": 100, "width": 128, "heads": 8, "hidden": 1024, "passes": 3, "sampled_keys": (200, 800, 3200, 12800),
+        "qim": False, "cluster_layer": False, "denoising": False,
+    },
+    "loss": {
+        "classification": 2, "bce": 5, "dice": 2, "focal": 0, "no_object": 0.1, "sum_over_batch": True,
+        "dice_numerator_offset": 1, "iterative_prediction": True,
+    },
+    "training": {
+        "start": "scratch", "optimizer": "adamw", "learning_rate": 1e-4, "weight_decay": 0.01, "decay": "one_cycle",
+        "warmup": None, "clip_norm": None, "drop_last": False, "skip_empty": True, "frozen_views": 0,
+    },
+    "inference": {"mask_score_over": "voxels", "min_points": 1, "one_class_per_query": False},
+}  # fmt: skip
+MASK3D_ON_SCANNET = {
+    "superpoints.mesh.from_dataset": True, "decoder.superpoint_pooling": True, "input.targets": "any",
+    "input.colour_mean": (0.47793126, 0.43032575, 0.37495989), "input.colours_from_data": False,
+    "input.colour_deviation": (0.28344755, 0.27566158, 0.27018971), "augmentation.crop_metres": None,
+    "training.epochs": 601, "training.batch_size": 5, "dbscan.eps": 0.95,
+}  # fmt: skip
+MASK3D_BY_DATASET = {
+    "scannet": MASK3D_ON_SCANNET | {"input.background_labels": (1, 2), "inference.top_k": 500},
+    "scannet200": MASK3D_ON_SCANNET | {"input.background_labels": (1, 3), "inference.top_k": 750},
+    "s3dis": {
+        "decoder.superpoint_pooling": False, "input.colours_from_data": True, "input.background_labels": None,
+        "augmentation.crop_metres": 6, "training.epochs": 1001, "training.batch_size": 4, "inference.top_k": None,
+        "dbscan.eps": 0.6,
+    },
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("dataset", MASK3D_BY_DATASET)
+def test_mask3d_has_the_releases_values_but_for_a_listed_departure(dataset, raw_rooms):
+    plan = on_scannet(raw_rooms)
+    resolved = plan.recipes.resolve("queryformer", dataset, plan.methods["mask3d"].set, "")
+    ours, release = flatten(resolved.ours.model_dump()), flatten(MASK3D) | MASK3D_BY_DATASET[dataset]
+    differing = {key: ours[key] for key, value in release.items() if ours[key] != value}
+    assert differing == ({} if dataset == "s3dis" else {"training.epochs": 600})
+    assert any("601" in departure for departure in resolved.departures) == bool(differing)
+
+
+def test_spformer_follows_softgroup_on_s3dis_and_sstnet_in_pretraining(raw_rooms):
+    scannet, s3dis = (
+        on_scannet(raw_rooms).recipes.resolve("spformer", name, {}, "").ours for name in ("scannet", "s3dis")
+    )
+    assert s3dis == scannet.model_copy(update={"input": scannet.input.model_copy(update={"interleave": 4})})
+    sstnet = {"epochs": 512, "optimizer": "adamw", "learning_rate": 1e-3, "weight_decay": 1e-4, "elastic": False}
+    assert sstnet.items() <= dict(scannet.pretraining).items()
 
 
 def test_the_official_splits():

@@ -69,7 +69,7 @@ def test_a_setting_reruns_what_depends_on_it(config, rerun):
         ("pipeline.report.summaries", "x = 1", set()),
         ("pipeline.datasets.own", "x = 1", set()),
         ("pipeline.io.exports", "x = 1", {"table"}),
-        ("pipeline.geometry.dbscan", "x = 1", {"dbscan", "score", "table"}),
+        ("pipeline.geometry.dbscan", "x = 1", AFTER_TRAINING),
         ("model.postprocess", "x = 1", AFTER_TRAINING),
         ("model.decoders.spformer", "x = 1", {"train", "predict", "score", "table"}),
         ("model.losses.criterion", "x = 1", {"train", "layer_cost"} | AFTER_TRAINING),

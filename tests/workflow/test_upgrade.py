@@ -31,13 +31,13 @@ def test_a_released_versions_study_audits_predicts_and_keeps_its_training(scenes
     own = {"folder": "scans", "classes": {5: "chair", 7: "table"}, "train": ["a", "b"], "val": ["c"]}
     overrides = MINIMAL | {"training": {"epochs": 2, "start": "scratch", "frozen_views": 0}}
     project = Project(scans.parent, preset="screen", data={"own": own}, overrides=overrides)
-    project.own_table({})
+    project.own_table({}, family="queryformer")
     with monkeypatch.context() as released:
         released.setenv("PYTHONPATH", str(tmp_path / "released"))
         project.run("mine", "spformer")
-    (training,) = project.records("train")
+    trainings, scores = project.records("train"), {r["label"]: r["metrics"] for r in project.records("score")}
 
-    audit = project.superseg("audit", "results/screen")
+    audit = project.superseg("audit", "results/screen", "--predict")
     assert audit.exit_code == 0, audit.output
     predict = project.superseg("predict", "scans/c.ply", "--model", "results/screen/models/spformer", "-o", "out")
     assert predict.exit_code == 0 and (project.folder / "out/c.csv").exists()
@@ -45,8 +45,12 @@ def test_a_released_versions_study_audits_predicts_and_keeps_its_training(scenes
     model = import_module("mlflow.pyfunc").load_model("models:/superseg-screen-spformer/latest")
     assert len(model.predict(scenes[2].xyz)) == len(scenes[2].xyz)
 
-    assert "A code change would repeat 1 trainings" in project.run("mine", succeeds=False)
+    assert "A code change would repeat 2 trainings" in project.run("mine", succeeds=False)
+    assert "the published recipe changed" in project.superseg("plan", "mine", "--no-trial").output
     assert "were kept from earlier code" in project.run("mine", "spformer", "--config", "code_change=keep")
     assert "Nothing to be done" in project.run("mine", "spformer")
-    assert project.records("train") == [training]
+    assert project.records("train") == trainings
+    assert "whose recipe differed" in (project.folder / "results/screen/tables/mine.md").read_text()
+    for record in project.records("score"):
+        assert record["metrics"]["AP25"] == pytest.approx(scores[record["label"]]["AP25"], abs=1)
     assert "was kept from earlier code" in project.superseg("audit", "results/screen").output

@@ -1,5 +1,6 @@
 """Which scenes a run uses."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -205,9 +206,12 @@ def _kept_apart(dataset: Selection, data: Data) -> Selection:
     return replace(dataset, description=description, remarks=remarks)
 
 
-def check_unseen_by_released_weights(dataset: Selection, data: Data, checkpoint: Path) -> None:
-    """Those were trained on ScanNet's official training split, whatever the user's lists say."""
-    trained = {room_of(name) for name in official_names("scannetv2_train")}
-    seen = [name for name in dataset.scored if room_of(name) in trained]
-    if seen and not data.score_training_scenes:
-        raise InputError(f"{checkpoint} was trained on the rooms of these validation scans: {some(seen)}. {ON_PURPOSE}")
+class SeenInTraining(NotConfigured):
+    """It stops only the targets that would score that model on those rooms."""
+
+
+def check_unseen(dataset: Selection, data: Data, model: object, trained_rooms: Collection[str]) -> None:
+    """Refuses to score a model on rooms that it was trained on, whatever the user's lists say."""
+    seen = [name for name in dataset.scored if room_of(name) in trained_rooms]
+    if seen and not (dataset.generated or data.score_training_scenes):
+        raise SeenInTraining(f"{model} was trained on the rooms of these validation scans: {some(seen)}. {ON_PURPOSE}")

@@ -3,3 +3,4 @@ models:
   spformer: {}
 published:
   training.start: sstnet  # Our own pretraining stands in unless checkpoints.sstnet is set.
+  s3dis.input.interleave: 4  # Its author follows SoftGroup there.

@@ -59,7 +59,8 @@ class Forecast:
         if self.graph.continues(name):
             return "resumes, with another accumulation or precision"
         if earlier := self.graph.history.by_earlier_code(job):
-            return f"the code changed; it took {_duration(seconds_spent(self.plan.store, earlier))}"
+            what = "published recipe" if earlier["id"] in self.graph.history.by_earlier_recipe else "code"
+            return f"the {what} changed; it took {_duration(seconds_spent(self.plan.store, earlier))}"
         records = self.graph.history.records(job.stage).values()
         if not (namesake := next((record for record in records if record["label"] == job.label), None)):
             return "new"

@@ -1,21 +1,40 @@
 """What the store already holds of a planned job, under another id."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_jsonable_python
 
+from superseg.pipeline.flatten import flatten
 from superseg.pipeline.jobs.store import RECORD, RESUME, STARTED, Job, read_record
 
 # A user changes these to get past a failed step, so a training may change them on its way.
 REMEDIES = ("accumulation", "mixed_precision")
+
+# The published recipes' values that are not what they were in version 0.2.0: the present one, then the earlier one.
+REVISED: dict[str, tuple[Any, Any]] = {
+    "superpoints.from_dataset": (True, False),
+    "input.grid": ("scan", "scene"),
+    "input.pooling": ("voxels", "points"),
+    "input.targets": ("any", "majority"),
+    "input.interleave": (4, 1),
+    "input.colour_mean": ([0.47793126, 0.43032575, 0.37495989], [0.478, 0.430, 0.375]),
+    "input.colour_deviation": ([0.28344755, 0.27566158, 0.27018971], [0.283, 0.276, 0.270]),
+    "input.colours_from_data": (True, False),
+    "training.drop_last": (False, True),
+    "training.skip_empty": (True, False),
+    "pretraining.weight_decay": (1e-4, 0.05),
+    "pretraining.elastic": (False, True),
+}
 
 
 class History:
     def __init__(self, store: Path) -> None:
         self.store = store
         self._planned: dict[str, tuple[Job, dict[str, Any]]] = {}
+        self.by_earlier_recipe: set[str] = set()
         self._records: dict[str, dict[str, dict[str, Any]]] = {}
 
     def plan(self, job: Job, typed_settings: dict[str, Any]) -> None:
@@ -32,9 +51,19 @@ class History:
         return self._records[stage]
 
     def by_earlier_code(self, job: Job) -> dict[str, Any] | None:
-        """A run that differs from `job` only in its code, or in that of the jobs before it."""
+        """A run that differs from `job` only in its code, in that of the jobs before it, or in `REVISED` settings."""
         records = self.records(job.stage)
-        return None if job.id in records else next((r for r in records.values() if self._same(job.id, r["id"])), None)
+        if job.id in records:
+            return None
+        for revisions in ({}, REVISED):
+            for name, record in records.items():
+                if revisions and "grid" in record["settings"]["input"]:  # It was made with the present recipes.
+                    continue
+                if self._same(job.id, name, revisions):
+                    if revisions:
+                        self.by_earlier_recipe.add(name)
+                    return record
+        return None
 
     def stopped_twins(self, job: Job) -> list[str]:
         """The trainings with a saved state that differ from `job` only in `REMEDIES`, the latest first."""
@@ -46,7 +75,7 @@ class History:
             and (_without_remedies(record["settings"]), record["inputs"], record["code"]) == ours
         ]
 
-    def _same(self, planned: str, stored: str) -> bool:
+    def _same(self, planned: str, stored: str, revisions: dict[str, tuple[Any, Any]]) -> bool:
         if planned == stored:
             return True
         if planned not in self._planned:  # A kept backbone stands only for itself.
@@ -55,11 +84,16 @@ class History:
         record = self.records(job.stage).get(stored)
         if not record or (settings := _upgraded(record)).keys() != typed.keys():
             return False
-        if any(_as_now(settings[key], value) != job.settings[key] for key, value in typed.items()):
-            return False
+        ours = flatten(job.settings)
+        theirs = flatten({key: _as_now(settings[key], value) for key, value in typed.items()})
+        for key in ours.keys() | theirs.keys():
+            pair = ours.get(key), theirs.get(key)
+            if pair[0] != pair[1] and pair != revisions.get(key):
+                return False
         # Cached views follow from the training's settings and its other inputs.
-        pairs = [(ours, record["inputs"].get(role, [])) for role, ours in job.inputs.items() if role != "views"]
-        return all(len(ours) == len(theirs) and all(map(self._same, ours, theirs)) for ours, theirs in pairs)
+        pairs = [(jobs, record["inputs"].get(role, [])) for role, jobs in job.inputs.items() if role != "views"]
+        same = partial(self._same, revisions=revisions)
+        return all(len(jobs) == len(others) and all(map(same, jobs, others)) for jobs, others in pairs)
 
 
 def _without_remedies(settings: dict[str, Any]) -> dict[str, Any]:
@@ -68,10 +102,12 @@ def _without_remedies(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _upgraded(record: dict[str, Any]) -> dict[str, Any]:
-    """Version 0.2.0 gave `prepare` a dataset's name, with its reader's settings beside it."""
+    """The settings of a record by version 0.2.0, where a default would not say what it did."""
     settings = dict(record["settings"])
-    if record["stage"] == "prepare" and isinstance(settings["dataset"], str):
+    if record["stage"] == "prepare" and isinstance(settings["dataset"], str):  # The reader's lay beside it.
         settings["dataset"] = {"kind": settings["dataset"], **settings.pop("labels", {}), **settings.pop("options", {})}
+    if record["stage"] == "pretrain":  # It always had elastic distortion.
+        settings["pretraining"] = {"elastic": True} | settings["pretraining"]
     return settings
 
 

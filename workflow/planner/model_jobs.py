@@ -4,13 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from superseg.model.settings import InferenceSettings
+from superseg.pipeline.checkpoints import spformer
+from superseg.pipeline.checkpoints.importing import training_rooms
 from superseg.pipeline.errors import InputError, reading
+from superseg.pipeline.inference.model_folder import superpoints_of
+from superseg.pipeline.jobs.code_digest import is_known
+from superseg.pipeline.settings import DbscanSettings
 from superseg.pipeline.training.recipe import Recipe
 
 from ..config import Config, Preset
-from ..inputs.datasets import Selection, check_unseen_by_released_weights, find_dataset
+from ..inputs.datasets import Selection, check_unseen, find_dataset
 from ..inputs.hashes import content_hashes
 from ..inputs.locations import NotConfigured
+from ..inputs.models import OutsideModel
 from ..runtime.resources import machine_id
 from .data_jobs import DataJobs, method_of, shards
 from .graph import Graph
@@ -19,8 +26,14 @@ from .graph import Graph
 @dataclass(frozen=True)
 class Result:
     train: str
-    predict: str
+    predict: str  # the job that ran the network
+    instances: str  # the job with the final instances, which DBSCAN's may be
     score: str
+
+    def files(self, name: str) -> dict[str, str]:
+        """Of the model's folder, by their published paths."""
+        jobs = {"model.safetensors": self.train, "inference.json": self.instances, "scores.json": self.score}
+        return {f"models/{name}/{file}": f"{job}/{file}" for file, job in jobs.items()}
 
 
 class ModelJobs:
@@ -49,22 +62,37 @@ class ModelJobs:
         results, seeds = {}, self.config.seeds
         for turn, seed in enumerate(seeds):
             name = f"{label}, seed {seed}" if seeds[1:] else label
-            result = results[seed] = self._scored(self._train(recipe, dataset, seed, name), recipe, dataset, name)
+            result = results[seed] = self.scored(self._train(recipe, dataset, seed, name), recipe, dataset, name)
             rank = 2 * turn + (not reference)
             self.ranks[result.score] = min(rank, self.ranks.get(result.score, rank))
         return results
 
-    def released(self, recipe: Recipe, dataset: Selection) -> Result:
-        """The released SPFormer's weights, scored as a training's would be."""
-        checkpoints = self.config.checkpoints
-        if not checkpoints.spformer:
-            raise NotConfigured("Set checkpoints.spformer to the released SPFormer checkpoint.")
-        model = self._convert(checkpoints.spformer, dataset, {"heads": checkpoints.spformer_heads})
-        return self._scored(model, recipe, dataset, "released")
+    def imported(self, model: OutsideModel, dataset: Selection) -> tuple[str, Recipe]:
+        """Its job, and a recipe with its own test settings, which no preset or override changes."""
+        check_unseen(dataset, self.config.data, model.label, set(model.details.get("trained_rooms", [])))
+        if not is_known(model.kinds):
+            raise InputError(
+                f"{model.label}: name the plug-in with its {' and '.join(model.kinds.values())} in `plugins`"
+            )
+        eps = model.inference.eps
+        recipe = Recipe().model_copy(
+            update={
+                "superpoints": superpoints_of(model.details),
+                "inference": InferenceSettings(**model.inference.model_dump(exclude={"eps"})),
+                "dbscan": DbscanSettings(enabled=True, eps=eps) if eps else DbscanSettings(),
+            }
+        )
+        inputs = {}
+        if model.release and model.release.area and dataset.kind == "s3dis":
+            inputs["scenes"] = self.data_jobs.scenes(
+                dataset, dataset.fold(model.release.area).train, recipe.superpoints
+            )
+        return self.graph.add("import_model", model.label, model.source, model.path, model.kinds, **inputs), recipe
 
-    def submission(self, train: str, recipe: Recipe, dataset: Selection, name: str) -> str:
+    def submission(self, train: str, recipe: Recipe, dataset: Selection, class_ids: list[int], name: str) -> str:
         scenes = self._scored_scenes(dataset, recipe)
-        settings = {"name": name, "class_ids": list(dataset.classes), "truth": dataset.kind != "scannet_test"}
+        settings = {"name": name, "class_ids": class_ids, "truth": dataset.kind != "scannet_test"}
+        settings |= {"min_confidence": self.config.submission.min_confidence}
         predictions = [self._predict(train, recipe, dataset, name)[1]]
         return self.graph.add("submit", name, settings, predictions=predictions, scenes=scenes)
 
@@ -85,7 +113,7 @@ class ModelJobs:
 
     def _convert(self, path: Path, dataset: Selection, settings: dict[str, Any]) -> str:
         path = path.expanduser()
-        check_unseen_by_released_weights(dataset, self.config.data, path)
+        check_unseen(dataset, self.config.data, path, set(training_rooms(spformer.RELEASE)))
         with reading(path):
             raw = content_hashes([path], self.graph.store / "checkpoint-hashes.json")[path]
         return self.graph.add("convert", path.name, settings | {"raw": raw}, path)
@@ -96,20 +124,25 @@ class ModelJobs:
     def _predict(self, train: str, recipe: Recipe, dataset: Selection, label: str) -> tuple[str, str]:
         """The network's job, and the one with the final instances."""
         scenes = self._scored_scenes(dataset, recipe)
-        predict = self.graph.add("predict", label, _sections(recipe, "inference"), model=[train], scenes=scenes)
-        if not recipe.dbscan.enabled:
+        settings, model = _sections(recipe, "inference"), self.graph.jobs[train]
+        # Rows with and without DBSCAN share one pass of the network, unless its masks are too large to store.
+        apart = recipe.dbscan.enabled and model.stage == "train" and recipe.decoder.superpoint_pooling
+        if recipe.dbscan.enabled and not apart:
+            settings["eps"] = recipe.dbscan.eps
+        predict = self.graph.add("predict", label, settings, model=[train], scenes=scenes)
+        if not apart:
             return predict, predict
-        settings = _sections(recipe, "input", "inference") | {"class_ids": list(dataset.classes)}
-        settings |= {"eps": recipe.dbscan.eps}
+        # A kept training's input may not be the recipe's.
+        settings |= {"input": model.settings["input"], "class_ids": list(dataset.classes), "eps": recipe.dbscan.eps}
         return predict, self.graph.add("dbscan", label, settings, predictions=[predict], scenes=scenes)
 
-    def _scored(self, train: str, recipe: Recipe, dataset: Selection, label: str) -> Result:
+    def scored(self, train: str, recipe: Recipe, dataset: Selection, label: str) -> Result:
         predict, final = self._predict(train, recipe, dataset, label)
         scoring, scenes = dict(dataset.scoring(recipe.scoring.min_confidence)), self._scored_scenes(dataset, recipe)
         score = self.graph.add("score", label, scoring, predictions=[final], scenes=scenes)
         if self.graph.jobs[train].stage == "train":
             self.graph.next_jobs.setdefault(train, [*dict.fromkeys((predict, final, score))])
-        return Result(train, predict, score)
+        return Result(train, predict, final, score)
 
     def _train(self, recipe: Recipe, dataset: Selection, seed: int, label: str) -> str:
         add = self.graph.add

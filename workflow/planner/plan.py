@@ -13,6 +13,7 @@ import orjson
 
 from superseg.pipeline.datasets.kinds import DATASETS
 from superseg.pipeline.errors import InputError
+from superseg.pipeline.inference.model_folder import dataset_with
 from superseg.pipeline.io.files import value_hash
 from superseg.pipeline.stages import STAGES
 from superseg.pipeline.tables.sheet import Sheet
@@ -20,6 +21,7 @@ from superseg.pipeline.training.recipe import Recipe
 
 from ..config import HERE, TARGET_NAME, Family, Preset, read_config, read_yaml
 from ..inputs.locations import NotConfigured
+from ..inputs.models import find_model
 from ..runtime.publish import Publication
 from ..runtime.resources import priorities
 from ..schema.recipes import Recipes, reference_methods
@@ -28,7 +30,8 @@ from .code_changes import CodeChanges
 from .graph import Graph
 from .model_jobs import ModelJobs, Result
 from .progress import finished_part
-from .table_jobs import SheetBuilder, released_sheet
+from .released import released_sheet
+from .table_jobs import SheetBuilder
 
 RESULTS = Path("results")
 OTHER_TARGETS = (
@@ -64,7 +67,7 @@ class Plan:
         if not self.jobs.datasets:
             raise InputError("\n\n".join(dict.fromkeys(self.unavailable.values())))
         ablations = [name for name, (_, table) in tables.items() if not table.benchmark]
-        self._offer("released", lambda: self._files_of(released_sheet(self.recipes, self.jobs)))
+        self._offer("released", self._released)
         self._offer("submission", partial(self._submission, "test"))
         self._offer("submission_val", partial(self._submission, "val"))
         self._offer("ablations_report", partial(self._report, "report.html", ablations))
@@ -113,9 +116,11 @@ class Plan:
         return recipe, self.jobs.results(recipe, self.jobs.dataset(kind), name, True)[self.config.seeds[0]]
 
     def _model(self, name: str) -> dict[str, str]:
-        result = self._reference(name)[1]
-        jobs = {"model.safetensors": result.train, "inference.json": result.predict, "scores.json": result.score}
-        return {f"models/{name}/{file}": f"{job}/{file}" for file, job in jobs.items()}
+        return self._reference(name)[1].files(name)
+
+    def _released(self) -> dict[str, str]:
+        sheet, models = released_sheet(self.jobs)
+        return self._files_of(sheet) | models
 
     def _table(self, path: Path, table: Table) -> dict[str, str]:
         sheet = self.sheets[path.stem] = SheetBuilder(path, table, self.methods, self.recipes, self.jobs).build()
@@ -130,12 +135,24 @@ class Plan:
         return files | {f"effects/{stem}.csv": f"{job}/{stem}_effects.csv"}
 
     def _submission(self, split: str) -> dict[str, str]:
-        recipe, result = self._reference("spformer", "scannet")
-        if not (dataset := self.jobs.dataset("scannet_test" if split == "test" else "scannet")).scored:
+        name = self.config.submission.model
+        outside = None if name in self.methods else find_model(name, self.store)
+        kind = dataset_with(outside.details["class_ids"]) if outside else self.methods[name].dataset or "scannet"
+        if kind not in ("scannet", "scannet200"):
+            raise InputError(f"config: submission.model: {name} has neither ScanNet's classes nor ScanNet200's")
+        labelled = self.jobs.dataset(kind)
+        dataset = self.jobs.dataset("scannet_test") if split == "test" else labelled
+        if not dataset.scored:
             raise NotConfigured("No test scans are listed.")
-        job = self.jobs.submission(result.train, recipe, dataset, f"spformer_{split}")
-        names = ["spformer_val", "truth"] if split == "val" else ["spformer_test"]
-        return {f"submission/{name}.zip": f"{job}/{name}.zip" for name in names}
+        if outside:
+            name = outside.label
+            model, recipe = self.jobs.imported(outside, dataset)
+        else:
+            recipe, result = self._reference(name, kind)
+            model = result.train
+        job = self.jobs.submission(model, recipe, dataset, list(labelled.classes), f"{name}_{split}")
+        files = [f"{name}_val.zip", "truth.zip"] if split == "val" else [f"{name}_test.zip"]
+        return {f"submission/{file}": f"{job}/{file}" for file in files}
 
     def _report(self, file: str, names: list[str]) -> dict[str, str]:
         """Of those tables whose data is set."""

@@ -11,7 +11,9 @@ from ..config import Method
 from ..schema.recipes import Recipes, Resolved, as_text
 from ..schema.table import Row, Table
 from .model_jobs import ModelJobs
-from .table_datasets import TableData, data_of, source_of
+from .table_datasets import TableData, data_of
+
+EARLIER_RECIPE = "kept from version 0.2.0, whose recipe differed from the release"
 
 
 class SheetBuilder:
@@ -127,11 +129,13 @@ class SheetBuilder:
             timing = self.jobs.timing(train, recipe.ours, data.folds[0], label)
             return Entry(results={self.config.seeds[0]: [timing]}, departures=recipe.departures)
         paper_split = data.name != "s3dis" or data.source.split == "area5"
+        trainings = [result.train for fold in folds for result in fold.values()]
+        earlier = not self.jobs.graph.history.by_earlier_recipe.isdisjoint(trainings)
         return Entry(
             results={seed: [fold[seed].score for fold in folds] for seed in self.config.seeds},
-            trainings=[result.train for fold in folds for result in fold.values()],
-            departures=recipe.departures,
-            as_published=data.folds[0].complete and paper_split and not recipe.overridden,
+            trainings=trainings,
+            departures=[*recipe.departures, EARLIER_RECIPE] if earlier else recipe.departures,
+            as_published=data.folds[0].complete and paper_split and not (recipe.overridden or earlier),
             own_pretraining=(recipe.published.training.start, recipe.ours.training.start) == ("sstnet", "pretrained"),
         )
 
@@ -162,26 +166,6 @@ class SheetBuilder:
             for claim in self.table.claims
             if claim.dataset in names
         ]
-
-
-def released_sheet(recipes: Recipes, jobs: ModelJobs) -> Sheet:
-    """The released weights under the published settings, which no preset or override changes."""
-    dataset, published = jobs.dataset("scannet"), {"mAP": 56.3, "AP50": 73.9, "AP25": 82.9}
-    result = jobs.released(recipes.resolve("spformer", "scannet", {}, "released").published, dataset)
-    entry = Entry(results={0: [result.score]}, published=published)
-    return Sheet(
-        stem="released",
-        paper="SPFormer",
-        number=2,
-        title="The released weights",
-        headings=["Method"],
-        metrics=list(published),
-        sources=[source_of(dataset)],
-        lines=[Line(name="SPFormer", setting="default", cells=["SPFormer"], entries=[entry])],
-        preset=jobs.config.preset,
-        seeds=[],
-        remarks=list(dataset.remarks),
-    )
 
 
 def _cell(published: Any, ours: Any, tick: bool) -> str:

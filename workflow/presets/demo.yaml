@@ -4,7 +4,8 @@ cpu_threads: 1
 cache_levels: true
 query_scale: {spformer: 0.1, queryformer: 0.24}
 overrides:
-  input.voxel_size: 0.12
+  superpoints.mesh.from_dataset: false  # The generator's segments would give the objects away.
+  input: {voxel_size: 0.12, targets: majority, interleave: 1}
   backbone:  # Each kind takes the settings that it has.
     widths: [32, 32, 64, 64]
     blocks: 1
@@ -14,7 +15,7 @@ overrides:
     up_widths: [64, 32, 32, 32]
     up_blocks: [1, 1, 1, 1]
   decoder: {width: 64, heads: 4, hidden: 128, sampled_keys: [32, 64, 96, 128]}
-  pretraining: {target: centre, epochs: 6, learning_rate: 1.0e-2, decay: one_cycle}
+  pretraining: {target: centre, epochs: 6, learning_rate: 1.0e-2, decay: one_cycle, weight_decay: 0.05, elastic: true}
   training: {start: pretrained, frozen_views: 3, epochs: 6, learning_rate: 3.0e-3, decay: one_cycle, clip_norm: 5}
   s3dis:
     superpoints.cloud.threshold: 0.15

@@ -30,13 +30,27 @@ rule costs:
 
 
 rule convert:
-    """Imports a released checkpoint."""
+    """Imports SSTNet's backbone."""
     input: job_inputs
     output: touch("results/store/markers/convert/{job}")
     log: "results/logs/convert/{job}.log"
     params: **JOB
     priority: job_priority
     resources: **machine.resources("convert")
+    conda: "../environment.yaml"
+    message: "{rule} {params.label}"
+    shell: RUN
+
+
+rule import_model:
+    """Imports a finished model. One that is named is downloaded first."""
+    input: job_inputs
+    output: touch("results/store/markers/import_model/{job}")
+    log: "results/logs/import_model/{job}.log"
+    params: **JOB
+    priority: job_priority
+    resources: **machine.resources("import_model")
+    localrule: True
     conda: "../environment.yaml"
     message: "{rule} {params.label}"
     shell: RUN

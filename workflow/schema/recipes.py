@@ -23,6 +23,7 @@ HARMLESS = ("mixed_precision", "accumulation", "min_confidence")
 
 class FamilyFile(Settings):
     models: dict[str, dict[str, Any]]  # the reference models, as changes
+    departures: dict[str, list[str]] = Field(default_factory=dict)  # each with the datasets that it is for, if not all
     published: dict[str, Any] = Field(default_factory=dict)
 
 
@@ -59,7 +60,7 @@ class Recipes:
     has_sstnet: bool = False
 
     def resolve(self, family: Family, dataset: str, changes: dict[str, Any], source: object) -> Resolved:
-        changes = flatten(changes)
+        changes = _in_scope(changes, family, dataset).values
         base = _in_scope(family_file(family).published, family, dataset).values
         preset = _in_scope(self.preset.overrides, family, dataset).values
         user = _in_scope(self.overrides, family, dataset)
@@ -79,7 +80,10 @@ class Recipes:
         plain = flatten(_recipe(base | stand_in | changes, source).model_dump())
         changed = [key for key, value in flatten(ours.model_dump()).items() if value != plain.get(key)]
         overridden = not all(key.endswith(HARMLESS) for key in changed)
-        return Resolved(ours, published, _departures(ours, published, dataset), overridden)
+        departures = _departures(ours, published, dataset)
+        if not self.preset.generated_data:
+            departures += [text for text, only in family_file(family).departures.items() if dataset in only or not only]
+        return Resolved(ours, published, departures, overridden)
 
 
 def _in_scope(layer: dict[str, Any], family: str, dataset: str) -> Layer:
@@ -127,7 +131,7 @@ def _departures(recipe: Recipe, published: Recipe, dataset: str) -> list[str]:
         found.append(f"backbone from semantic and {recipe.pretraining.target} pretraining{instead}")
         if recipe.pretraining.accumulation > 1:
             found.append(f"pretraining.accumulation={recipe.pretraining.accumulation}")
-    if dataset == "s3dis":
+    if dataset == "s3dis" and recipe.decoder.superpoint_pooling:
         found.append("our own superpoints, since the paper's were not released")
     unused = ["pretraining."]
     if (geometry := resolve_name(DATASETS[dataset]).geometry) != "either":

@@ -16,7 +16,7 @@ data:  # For each dataset, give a folder, an archive, or an address and accept_t
     accept_terms: false
 
 checkpoints:
-  spformer:  # the released weights, for `snakemake released`
+  released: []  # names or files for `snakemake released` to score, such as mask3d-scannet
   sstnet:  # the backbone that the released model starts from, for the paper preset
 
 tracking:

@@ -6,7 +6,7 @@ setting: default
 datasets: [s3dis, s3dis_6fold, s3dis_6fold_pooled]
 metrics: [AP50, mPrec, mRec, mCov, mWCov]
 notes:
-  - No recipe for clouds was released. Ours is the one for meshes, with whole rooms at test time.
+  - No recipe for clouds was released. Ours is the one for meshes, with a quarter of the points at a time, as in SoftGroup.
   - PointGroup's Area 5 mPrec and mRec are the values that QueryFormer's Table 2 gives for ASIS.
 rows:
   - published: {s3dis: [66.8, 72.8, 67.1], s3dis_6fold: [69.2, 74.0, 71.1]}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
 import torch
@@ -25,7 +25,7 @@ from .grouping import regroup
 from .heads import Heads
 from .layers import AggregationLayer, DecoderLayer, Groups, Keys
 from .losses import extra_losses
-from .positions import Fourier, farthest_points
+from .positions import Fourier, farthest_cells, farthest_points
 
 
 class QueryFormerSettings(DecoderSettings):
@@ -34,7 +34,6 @@ class QueryFormerSettings(DecoderSettings):
     levels: ClassVar[int] = 4
 
     kind: str = "queryformer"
-    superpoint_pooling: Literal[True] = True
     width: Annotated[int, Field(gt=0, multiple_of=2)] = 128
     passes: PositiveInt = 3  # passes over the four levels
     sampled_keys: PerLevel = (200, 800, 3200, 12800)  # the most voxels that a layer reads in training, coarsest first
@@ -87,11 +86,17 @@ class QueryDecoder(Decoder):
         """Adds the first queries' anchors, by farthest-point sampling on the host."""
         if isinstance(scenes, Voxels):
             assert scenes.index
-            xyz, valid = scenes.index.xyz, scenes.index.valid
+            xyz, valid, cells = scenes.index.xyz, scenes.index.valid, scenes.index.cells
         else:
-            xyz, valid = scenes.xyz, scenes.voxel_valid
+            xyz, valid, cells = scenes.xyz, scenes.voxel_valid, scenes.cells
         count = self.settings.seeds[0] if self.settings.qim else self.settings.queries
-        anchors = [farthest_points(points[: real.sum()], count) for points, real in zip(xyz.numpy(), valid.numpy())]
+        anchors = []
+        for scene, voxels in enumerate(valid.sum(1).tolist()):
+            points = xyz[scene, :voxels].numpy()
+            if cells is None:
+                anchors.append(farthest_points(points, count))
+            else:
+                anchors.append(points[farthest_cells(cells[scene, :voxels].numpy(), count)])
         return replace(scenes, anchors=torch.from_numpy(np.stack(anchors)))
 
     def forward(self, scene: Pyramid, targets: Targets | None = None) -> Proposals:

@@ -9,6 +9,8 @@ import torch.nn.functional as F
 from numba import njit
 from torch import Tensor, nn
 
+MAX_THREAD_BITS = 9  # The released kernel has up to 512 threads.
+
 
 class Fourier(nn.Module):
     frequencies: Tensor
@@ -36,6 +38,25 @@ class Fourier(nn.Module):
 def farthest_points(xyz: np.ndarray, count: int) -> np.ndarray:
     """[count, 3] of the [V, 3] positions, starting at the first. If there are too few, the first is repeated."""
     return xyz[_farthest(*map(np.ascontiguousarray, xyz.T), count)]
+
+
+def farthest_cells(cells: np.ndarray, count: int) -> np.ndarray:
+    """[count] rows of [V, 4] cells and their first points, as the released Mask3D's CUDA kernel would choose them.
+
+    It starts at the file's first point and passes over the cell at the origin. Distances between cells often tie. The
+    kernel deals the voxels to its threads in turn, and pairs those up by halves, so a tie goes to the thread whose
+    number is lowest when read from its last bit.
+    """
+    in_file_order = np.argsort(cells[:, 3])
+    bits = min(len(cells).bit_length() - 1, MAX_THREAD_BITS)
+    threads = np.arange(2**bits).reshape([2] * bits).T.ravel()  # Reversing the axes reverses the bits.
+    places = (threads[:, None] + np.arange(0, len(cells), 2**bits)).ravel()
+    rows = in_file_order[places[places < len(cells)]]
+    xyz = cells[:, :3].take(rows, 0)
+    eligible = xyz.any(1)
+    eligible[0] = True
+    x, y, z = np.ascontiguousarray((xyz[eligible] - xyz[0]).T, np.float32)
+    return rows[eligible][_farthest(x, y, z, count)]
 
 
 @njit(cache=True, nogil=True)

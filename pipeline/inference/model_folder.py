@@ -1,0 +1,82 @@
+"""A model's folder: its weights, its test settings, and perhaps its scores, which name its classes."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import orjson
+
+from superseg.model.settings import ModelInference
+
+from ..checkpoints.catalogue import RELEASES
+from ..checkpoints.named import named_model
+from ..datasets.spec import dataset_of
+from ..errors import InputError, reading
+from ..io.weights import read_details
+from ..settings import SuperpointSettings
+
+GENERATED = "This model was trained only on generated rooms, so expect poor results on real scans."
+OTHER_COLOURS = (
+    "This model's colour constants were never published, so ScanNet's stand in. `snakemake released` writes it with "
+    "those of your copy of S3DIS."
+)
+
+
+def is_name(model: str | PathLike[str]) -> bool:
+    """A model's folder of the same name comes first."""
+    return str(model) in RELEASES and not Path(model, "model.safetensors").exists()
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    weights: Path
+    details: dict[str, Any]  # from the weights' file
+    inference: ModelInference
+    classes: dict[int, str]
+
+    @classmethod
+    def open(cls, model: str | PathLike[str]) -> Self:
+        """From a name, a folder, or the model.safetensors in one."""
+        path = named_model(str(model)) if is_name(model) else Path(model).expanduser()
+        if not path.exists():
+            close = "".join(f" Did you mean {name}?" for name in get_close_matches(str(model), RELEASES, 1))
+            raise InputError(f"{model}: there is no such folder, nor a model of that name in `superseg models`.{close}")
+        weights = path / "model.safetensors" if path.is_dir() else path
+        if weights.suffix != ".safetensors":
+            raise InputError(f"{weights}: not a model's folder; `superseg import-checkpoint` converts a checkpoint")
+        details, inference = read_details(weights, "model"), ModelInference()
+        if (settings := weights.with_name("inference.json")).exists():
+            with reading(settings):
+                inference = ModelInference.model_validate_json(settings.read_text("utf-8-sig"))
+        with reading(weights):
+            return cls(weights, details, inference, _class_names(details, weights.with_name("scores.json")))
+
+    @property
+    def caution(self) -> str | None:
+        if self.details.get("data") == "generated rooms":
+            return GENERATED
+        return OTHER_COLOURS if self.details["input"].get("colours_from_data") else None
+
+
+def superpoints_of(details: dict[str, Any]) -> SuperpointSettings:
+    """A dataset with one kind of scan gives a model only that kind's settings."""
+    given = details["superpoints"]
+    kind = "cloud" if "spacing" in given else "mesh"
+    return SuperpointSettings.model_validate(given if "mesh" in given else {kind: given})
+
+
+def dataset_with(class_ids: list[int]) -> str | None:
+    """The papers' dataset that has these classes."""
+    return next((kind for kind in ("scannet", "scannet200", "s3dis") if [*dataset_of(kind).classes] == class_ids), None)
+
+
+def _class_names(details: dict[str, Any], scores: Path) -> dict[int, str]:
+    class_ids = details["class_ids"]
+    if scores.exists():
+        with reading(scores):
+            return dict(zip(class_ids, orjson.loads(scores.read_bytes())["classes"], strict=True))
+    if kind := dataset_with(class_ids):
+        return dataset_of(kind).classes
+    return {number: str(number) for number in class_ids}

@@ -1,0 +1,48 @@
+"""What the planner must know of a finished model, without downloading or converting it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from superseg.model.settings import ModelInference
+from superseg.pipeline.checkpoints.catalogue import RELEASES, Release
+from superseg.pipeline.checkpoints.importing import describe_checkpoint, describe_mask3d
+from superseg.pipeline.errors import reading
+from superseg.pipeline.inference.model_folder import ModelFolder, is_name
+
+from .hashes import content_hashes
+
+
+@dataclass(frozen=True)
+class OutsideModel:
+    """One that this study does not train."""
+
+    label: str
+    source: dict[str, Any]  # the settings of the job that imports it
+    path: Path | None
+    details: dict[str, Any]  # as in a model's file
+    inference: ModelInference
+
+    @property
+    def release(self) -> Release | None:
+        return Release(**self.details["release"]) if "release" in self.details else None
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {role: self.details[role]["kind"] for role in ("backbone", "decoder")}
+
+
+def find_model(given: str | Path, store: Path, heads: int | None = None) -> OutsideModel:
+    """From a name, a released checkpoint or a model's folder."""
+    if is_name(given):
+        return OutsideModel(str(given), {"name": str(given)}, None, *describe_mask3d(RELEASES[str(given)]))
+    path = Path(given).expanduser()
+    label = path.parent.name if path.name == "model.safetensors" else path.stem
+    if path.is_file() and path.suffix != ".safetensors":
+        details, inference = describe_checkpoint(path)
+    else:
+        folder = ModelFolder.open(path)
+        path, details, inference = folder.weights, folder.details, folder.inference
+    with reading(path):
+        raw = content_hashes([path], store / "checkpoint-hashes.json")[path]
+    return OutsideModel(label, {"raw": raw, "heads": heads}, path, details, inference)

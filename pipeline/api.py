@@ -16,13 +16,14 @@ import numpy as np
 from .data.scene import Scene
 from .errors import InputError, reading
 from .geometry.voxels import count_voxels
-from .inference.model_folder import ModelFolder, superpoints_of
+from .inference.model_folder import ModelFolder, is_trained_in_place, superpoints_of
 from .inference.predictor import Predictor
 from .inference.segmentation import Segmentation
+from .io.mesh import Mesh
 from .io.scans import load_scan, name_of
 from .plugins import load_plugins
 from .settings import ScanOptions, Units, Up
-from .superpoints.partition import partition, settings_for
+from .superpoints.partition import PartitionSettings, partition, settings_for
 from .training.device import pick_device
 
 MAX_VOXELS = 8_000_000  # Memory is about 2 GB for each million.
@@ -32,14 +33,19 @@ class Model:
     def __init__(self, path: str | PathLike[str], plugins: Iterable[str | PathLike[str]] = ()) -> None:
         """From a model's name or folder. `plugins` define the kinds of backbone or decoder that are not built in."""
         load_plugins(plugins)
-        folder = ModelFolder.open(path)
+        folder = self.folder = ModelFolder.open(path)
         with reading(folder.weights, RuntimeError):
             self.predictor = Predictor.load(folder.weights, folder.inference, pick_device(), folder.inference.eps)
-            self.uses_faces = "spacing" not in folder.details["superpoints"]
             self.superpoints = superpoints_of(folder.details)
         self.classes, self.caution = folder.classes, folder.caution
         if self.caution:
             warnings.warn(self.caution, stacklevel=2)
+
+    def method_for(self, mesh: Mesh) -> PartitionSettings:
+        """Of superpoints. A model that was trained on clouds alone takes a mesh as a cloud."""
+        if "spacing" in self.folder.details["superpoints"]:
+            return self.superpoints.cloud
+        return settings_for(mesh, self.superpoints)
 
     def segment(
         self,
@@ -64,12 +70,11 @@ class Model:
                 raise ValueError(f"its {voxels:,} voxels are over the limit of {MAX_VOXELS:,}; split it")
         superpoint = np.zeros(len(mesh.xyz), np.int32)
         if sampler.superpoint_pooling:
-            as_cloud = ignore_faces or not self.uses_faces
-            method = self.superpoints.cloud if as_cloud else settings_for(mesh, self.superpoints)
-            superpoint = partition(mesh, method, name)
-        scene = Scene(mesh.xyz, mesh.rgb, superpoint)
+            superpoint = partition(mesh, self.superpoints.cloud if ignore_faces else self.method_for(mesh), name)
+        scene = Scene(loaded.in_place() if is_trained_in_place(self.folder.details) else mesh.xyz, mesh.rgb, superpoint)
         with reading(name, InputError):
             sample = sampler(scene)
         prediction = self.predictor(sample)
         owner = np.append(prediction.owners(scene.superpoint, min_confidence), -1)[loaded.row]
-        return Segmentation.of(loaded, owner, prediction, self.classes, self.caution)
+        token = scene.superpoint if prediction.point_token is None else prediction.point_token
+        return Segmentation.of(loaded, owner, prediction._replace(point_token=token), self.classes, self.caution)

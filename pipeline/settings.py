@@ -15,6 +15,7 @@ from superseg.model.settings import Settings
 
 ON_PURPOSE = "To measure fit on purpose, set data.score_training_scenes."
 
+STARTS = ("pretrained", "sstnet", "scratch")  # Any other `training.start` is a model.
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -170,7 +171,10 @@ class PretrainingSettings(Schedule):
 
 
 class TrainingSettings(Schedule):
-    start: Literal["pretrained", "sstnet", "scratch"] = "pretrained"  # where the backbone's first weights come from
+    # The first weights: `pretrained`, `sstnet` or `scratch`, or the name or folder of a model to fine-tune.
+    start: str = "pretrained"
+    # Epochs between validation scores, or 0 for none. With `auto`, they take up to 5% of the time.
+    validate_every: Annotated[NonNegativeInt | Literal["auto"], Field(exclude=True)] = "auto"
     skip_empty: bool = False  # A batch is skipped if one of its scenes has no object.
     # Above 0, the backbone is frozen, and the epochs cycle through this many augmented views of each scene.
     frozen_views: NonNegativeInt = 0

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Builds a demo table through a single-node SLURM on loopback, and checks that it equals the local one.
+# Builds the example plug-in's table through a single-node SLURM on loopback, and checks that it equals the local one.
 # Needs root, Debian's slurm-wlm and munge, and `pip install '.[slurm]'`. Usage: tests/slurm.sh [TABLE [CONFIGFILE]]
 set -euo pipefail
 PATH="$(cd "$(dirname "$0")/.." && pwd)/.venv/bin:$PATH"
-table=${1:-spformer_8}
+table=${1:-my_table}
+examples=$(cd "$(dirname "$0")/../examples" && pwd)
 config=${2:+--configfile $(realpath "$2")}
 work=$(mktemp -d)
 trap 'scancel --user root || true; kill $(jobs -p); wait; rm -rf "$work"' EXIT
@@ -44,6 +45,10 @@ timeout 60 bash -c 'until sinfo -h -o %t | grep -q idle; do sleep 1; done' || { 
 
 superseg init cluster
 superseg init local
+for study in cluster local; do
+  cp "$examples"/*.{py,yaml} $study
+  python $study/write_scans.py $study/scans 20 4
+done
 # This node has no GPU, and weights are identical only at the same number of threads.
 sed -i -E 's/gpu: 1, //; /predict: \{gpu: 1\}/d; /^set-threads/d' cluster/profiles/slurm/config.yaml
 polling=(--slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2)

@@ -90,6 +90,8 @@ class Scans(Section):
     train: SceneList = None  # a file of the training scans' names, or a list
     val: SceneList = None  # the scored scenes, given as `train` is
     rooms: list[list[str]] = []  # noqa: RUF012  # lists of the scans that show one room
+    # Cross-validation: the rooms are dealt into so many folds, and each is scored in turn.
+    folds: Annotated[int, Field(ge=2, le=20)] | None = None
 
     @field_validator("train", "val", "rooms", mode="before")
     @classmethod
@@ -101,8 +103,6 @@ class Scans(Section):
 
 class Own(Scans, OwnScans):
     name: str = "the user's own scans"
-    train: Path | list[str]
-    val: Path | list[str]
 
 
 class Data(Section):
@@ -144,7 +144,7 @@ class Tracking(Section):
 class Method(Section):
     """A model that is a target of its own, and that a table's rows can name."""
 
-    family: Family = "spformer"  # the family whose recipe it starts from
+    family: Family | None = None  # whose recipe it starts from: that of its `training.start`, or else spformer
     set: dict[str, Any] = {}  # noqa: RUF012  # its changes to that recipe
     dataset: str | None = None  # what its target trains on; by default `own` if that is set, or else ScanNet
 

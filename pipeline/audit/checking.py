@@ -15,7 +15,7 @@ from ..inference.predictions import read_predictions
 from ..io.files import file_hash
 from ..jobs.code_digest import code_digest, is_known
 from ..jobs.published import OUTDATED
-from ..jobs.store import RECORD, Work, job_of, read_record
+from ..jobs.store import RECORD, RESTORED, Work, job_of, read_record
 from ..scoring.metrics import summarise
 from ..scoring.overlaps import read_overlaps
 from ..settings import Scoring
@@ -83,7 +83,15 @@ class Audit:
             self.checked["stored files with their recorded hash"] += 1
             return
         self.incomplete.add(record["id"])
-        if path.exists() or STAGES[record["stage"]].essential:
+        restored = self.store / record["id"] / RESTORED
+        if (
+            path.exists()
+            and restored.exists()
+            and not STAGES[record["stage"]].published
+            and file_hash(path) in restored.read_text()
+        ):
+            self.unchecked["files that were freed, and came out otherwise when they were made again"] += 1
+        elif path.exists() or STAGES[record["stage"]].essential:
             self._fault(path, "it is not the file that its job wrote" if path.exists() else "it is missing")
         else:
             self.unchecked[f"absent files of the {record['stage']} stage"] += 1

@@ -45,6 +45,10 @@ class Checkpoint:
     def shape(self, name: str) -> tuple[int, ...]:
         return self._layout(name)[3]
 
+    def empty_tensors(self) -> dict[str, Tensor]:
+        """With their shapes, and no values."""
+        return {name: torch.empty(self.shape(name), device="meta") for name in self.stored}
+
     def tensors(self) -> dict[str, Tensor]:
         layouts = {name: self._layout(name) for name in self.stored}
         with zipfile.ZipFile(self.path) as archive:

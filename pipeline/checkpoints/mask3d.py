@@ -98,37 +98,51 @@ def inference_of(release: Release, checkpoint: Checkpoint | None = None) -> Mode
     return ModelInference.model_validate(shared.model_dump() | own)
 
 
-def convert(checkpoint: Checkpoint, release: Release, heads: int | None) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """Our weights and their settings."""
-    for key, value in FIXED.items():
-        if checkpoint.setting(key) not in (None, value):
-            raise ValueError(f"its {key} is {checkpoint.setting(key)}, and only the release's {value} is supported")
+def convert(checkpoint: Checkpoint, heads: int | None) -> dict[str, Tensor]:
+    """Our weights."""
+    release, state = identify(checkpoint), our_layout(checkpoint.tensors())
     classes = len(dataset_of(release.dataset).classes)
-    state = our_layout(checkpoint.tensors())
     for name in ("decoder.heads.classes.weight", "decoder.heads.classes.bias"):
         state[name] = torch.cat([state[name][:classes], state[name][-1:]])  # ScanNet200 has two rows that never learn.
+    _, backbone, decoder = settings_of(release, checkpoint, heads)
+    with torch.device("meta"):
+        check_fit(state, Segmenter(backbone, decoder, classes, inputs=3))
+    return state
 
-    on_segments = checkpoint.setting("general.train_on_segments")
-    if on_segments is None:
-        on_segments = release.dataset != "s3dis" and release.file != "scannet_pretrained.ckpt"
+
+def settings_of(
+    release: Release, checkpoint: Checkpoint | None = None, heads: int | None = None
+) -> tuple[InputSettings, Res16UNetSettings, QueryFormerSettings]:
+    """From the shapes and the stored configuration. Without those, the release's."""
+
+    def stored(key: str, default: Any) -> Any:
+        value = checkpoint and checkpoint.setting(key)
+        return default if value is None else value
+
+    for key, value in FIXED.items():
+        if stored(key, value) != value:
+            raise ValueError(f"its {key} is {stored(key, value)}, and only the release's {value} is supported")
+    backbone, sizes = Res16UNetSettings(), dict[str, Any]()
+    if checkpoint:
+        state = our_layout(checkpoint.empty_tensors())
+        backbone = _backbone_settings(state)
+        sizes["width"] = len(state["decoder.heads.norm.weight"])
+        sizes["hidden"] = len(state["decoder.layers.0.feed_forward.0.weight"])
+    on_segments = release.dataset != "s3dis" and release.file != "scannet_pretrained.ckpt"
     decoder = QueryFormerSettings(
-        queries=checkpoint.setting("model.num_queries") or TRAINING_QUERIES,
-        heads=heads or checkpoint.setting("model.num_heads") or 8,
-        passes=checkpoint.setting("model.num_decoders") or 3,
-        width=len(state["decoder.heads.norm.weight"]),
-        hidden=len(state["decoder.layers.0.feed_forward.0.weight"]),
-        superpoint_pooling=on_segments,
+        queries=stored("model.num_queries", TRAINING_QUERIES),
+        heads=heads or stored("model.num_heads", 8),
+        passes=stored("model.num_decoders", 3),
+        superpoint_pooling=stored("general.train_on_segments", on_segments),
         qim=False,
         cluster_layer=False,
         denoising=False,
+        **sizes,
     )
     if decoder.queries > MAX_QUERIES or decoder.passes > MAX_PASSES:
         raise ValueError(f"it has over {MAX_QUERIES:,} queries or over {MAX_PASSES} passes")
-    backbone = _backbone_settings(state)
-    with torch.device("meta"):
-        check_fit(state, Segmenter(backbone, decoder, classes, inputs=3))
     inputs = InputSettings(
-        voxel_size=checkpoint.setting("data.voxel_size") or 0.02,
+        voxel_size=stored("data.voxel_size", 0.02),
         features=("colour",),
         grid="scan",
         pooling="voxels",
@@ -138,7 +152,7 @@ def convert(checkpoint: Checkpoint, release: Release, heads: int | None) -> tupl
         colour_deviation=COLOUR_DEVIATION,
         colours_from_data=release.dataset == "s3dis",  # Its own were never published, so ScanNet's stand in.
     )
-    return state, {"input": inputs.model_dump(), "backbone": backbone.model_dump(), "decoder": decoder.model_dump()}
+    return inputs, backbone, decoder
 
 
 def our_layout(released: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor
 
+from superseg.model.backbones.unet import UNetSettings
 from superseg.model.decoders.spformer import SPFormerSettings
 from superseg.model.segmenter import Segmenter
 
@@ -34,22 +34,26 @@ RENAMES = {
 }
 
 
-def convert(source: Path, heads: int) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    """Our weights and their settings. The number of attention heads is the one size that no shape gives away."""
+def convert(source: Path, heads: int | None) -> dict[str, Tensor]:
+    """Our weights."""
     state = our_layout(load_state(source))
-    backbone = unet_settings(state)
+    _, backbone, decoder = settings_of(state, heads)
+    with torch.device("meta"):
+        check_fit(state, Segmenter(backbone, decoder, len(CLASSES)))
+    return state
+
+
+def settings_of(state: dict[str, Tensor], heads: int | None) -> tuple[InputSettings, UNetSettings, SPFormerSettings]:
+    """From our weights. The number of attention heads is the one size that no shape gives away."""
     queries, width = state["decoder.queries"].shape
     decoder = SPFormerSettings(
         layers=count_of(state, "decoder.layers.{}.self_norm.weight"),
         queries=queries,
         width=width,
-        heads=heads,
+        heads=heads or 8,
         hidden=len(state["decoder.layers.0.feed_forward.0.weight"]),
     )
-    with torch.device("meta"):
-        check_fit(state, Segmenter(backbone, decoder, len(CLASSES)))
-    settings = {"input": InputSettings(), "backbone": backbone, "decoder": decoder}
-    return state, {name: section.model_dump() for name, section in settings.items()}
+    return InputSettings(), unet_settings(state), decoder
 
 
 def our_layout(released: dict[str, Tensor]) -> dict[str, Tensor]:

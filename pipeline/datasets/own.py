@@ -34,7 +34,9 @@ class OwnScans(Dataset, ScanOptions):
     def read(self, root: Path, names: list[str], report: Report) -> Iterator[RawScan]:
         for path in self.files(root, names):
             scan, label, instance = read_labelled(path, self, report)
-            yield RawScan(scan.mesh, label, instance, scan.row[scan.row >= 0])
+            usable = scan.row >= 0
+            ids = _whole_numbers(scan.file.fields, self.instance_property)[usable]
+            yield RawScan(scan.mesh, label, instance, scan.row[usable], ids=ids)
 
     @field_validator("units", "up", mode="before")
     @classmethod

@@ -22,6 +22,7 @@ class RawScan(NamedTuple):
     instance: np.ndarray | None = None  # [N] from 1, or 0
     vertex: np.ndarray | slice = slice(None)  # [N] each point's vertex, where the mesh has merged some
     segment: np.ndarray | None = None  # [N] from 0: the dataset's own superpoints
+    ids: np.ndarray | None = None  # [N] the file's own instance ids, if they are not `instance`
 
 
 class Dataset(Kind):

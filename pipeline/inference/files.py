@@ -15,14 +15,14 @@ from ..io.suffixes import SUFFIXES
 from .segmentation import is_output
 
 
-def segment_files(given: list[Path], model_name: str, output: Path, html: bool, options: dict[str, Any]) -> bool:
+def segment_files(
+    given: list[Path], model_name: str, output: Path, html: bool, benchmark: bool, options: dict[str, Any]
+) -> bool:
     """Whether all of them succeeded."""
+    from ..scoring.submission import submission_files, write_files
+
     stems = _output_stems(_scan_files(given))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "This model")  # Its caution is printed instead.
-        model = Model(model_name)
-    if model.caution:
-        click.echo(model.caution)
+    model = load_model(model_name)
     failures = 0
     for path, stem in stems.items():
         try:
@@ -30,12 +30,24 @@ def segment_files(given: list[Path], model_name: str, output: Path, html: bool, 
                 raise InputError(f"{path}: the output would replace the scan")
             found = model.segment(path, **options)
             found.save(output / stem, html)
+            if benchmark:
+                write_files(output / "benchmark", submission_files(stem, found.masks))
             click.echo(f"{target}: {found.description}; instances: {len(found.instances)}")
         except (InputError, OSError, MemoryError, torch.OutOfMemoryError) as error:
             cause = error if isinstance(error, OSError) else "there is not enough memory for it; split it"
             click.echo(f"Error: {error}" if isinstance(error, InputError) else f"Error: {path}: {cause}", err=True)
             failures += 1
     return not failures
+
+
+def load_model(name: str) -> Model:
+    """Its caution is printed as a line, and not as Python's warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "This model")
+        model = Model(name)
+    if model.caution:
+        click.echo(model.caution)
+    return model
 
 
 def _scan_files(given: list[Path]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from difflib import get_close_matches
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +16,7 @@ from ..checkpoints.named import named_model
 from ..datasets.spec import dataset_of
 from ..errors import InputError, reading
 from ..io.weights import read_details
+from ..jobs.store import LATEST, RECORD, STARTED, id_of, read_record
 from ..settings import SuperpointSettings
 
 GENERATED = "This model was trained only on generated rooms, so expect poor results on real scans."
@@ -43,15 +45,15 @@ class ModelFolder:
         if not path.exists():
             close = "".join(f" Did you mean {name}?" for name in get_close_matches(str(model), RELEASES, 1))
             raise InputError(f"{model}: there is no such folder, nor a model of that name in `superseg models`.{close}")
-        weights = path / "model.safetensors" if path.is_dir() else path
+        weights, settings, scores = _files(path)
         if weights.suffix != ".safetensors":
             raise InputError(f"{weights}: not a model's folder; `superseg import-checkpoint` converts a checkpoint")
         details, inference = read_details(weights, "model"), ModelInference()
-        if (settings := weights.with_name("inference.json")).exists():
+        if settings.exists():
             with reading(settings):
                 inference = ModelInference.model_validate_json(settings.read_text("utf-8-sig"))
         with reading(weights):
-            return cls(weights, details, inference, _class_names(details, weights.with_name("scores.json")))
+            return cls(weights, details, inference, _class_names(details, scores))
 
     @property
     def caution(self) -> str | None:
@@ -60,11 +62,51 @@ class ModelFolder:
         return OTHER_COLOURS if self.details["input"].get("colours_from_data") else None
 
 
+def _files(path: Path) -> tuple[Path, Path, Path]:
+    """The weights, the test settings and the scores. In the store, each is with the job that made it."""
+    folder = path if path.is_dir() else path.parent
+    if (folder / STARTED).exists():
+        if not (folder / LATEST).exists():
+            raise InputError(f"{folder}: this training has saved no state yet")
+        path = folder = folder / LATEST
+    elif (folder / RECORD).exists() and folder.resolve().parent.name in ("train", "score"):
+        store = folder.resolve().parents[1]
+        if not (scored := latest_scores(store).get(id_of(folder.resolve()))):
+            raise InputError(f"{folder}: it has not been scored, so its test settings are not known; run its target")
+        score = store / scored
+        instances = predict = store / read_record(score)["inputs"]["predictions"][0]
+        if instances.parent.name == "dbscan":
+            predict = store / read_record(instances)["inputs"]["predictions"][0]
+        with reading(predict / RECORD):
+            weights = store / read_record(predict)["inputs"]["model"][0] / "model.safetensors"
+        settings = instances if (instances / "inference.json").exists() else predict
+        return weights, settings / "inference.json", score / "scores.json"
+    return path if path.is_file() else folder / "model.safetensors", folder / "inference.json", folder / "scores.json"
+
+
+def latest_scores(store: Path) -> dict[str, str]:
+    """By the id of a model, of its predictions or of their score: the latest score that was made from it."""
+    latest = {}
+    scores = (read_record(path.parent) for path in store.glob(f"score/*/{RECORD}"))
+    for score in sorted(scores, key=itemgetter("finished")):
+        sources = [score["id"]]
+        while sources and (store / sources[0] / RECORD).exists():
+            latest[sources[0]] = score["id"]
+            inputs = read_record(store / sources[0])["inputs"]
+            sources = inputs.get("predictions") or inputs.get("model", [])
+    return latest
+
+
 def superpoints_of(details: dict[str, Any]) -> SuperpointSettings:
     """A dataset with one kind of scan gives a model only that kind's settings."""
     given = details["superpoints"]
     kind = "cloud" if "spacing" in given else "mesh"
     return SuperpointSettings.model_validate(given if "mesh" in given else {kind: given})
+
+
+def is_trained_in_place(details: dict[str, Any]) -> bool:
+    """Whether its grid is fixed in a file's own frame. The user's own scans are moved to the origin for training."""
+    return details["input"].get("grid") == "scan" and details.get("data") != "own scans"
 
 
 def dataset_with(class_ids: list[int]) -> str | None:

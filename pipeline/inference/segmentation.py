@@ -32,6 +32,7 @@ class Segmentation:
     up: str
     caution: str | None
     description: str  # its size, its up axis, and where its colours came from
+    masks: Prediction  # all of them, as they are scored: overlapping, and of any confidence
 
     @classmethod
     def of(
@@ -48,7 +49,11 @@ class Segmentation:
         ]
         numbers, labels = np.append((sizes > 0).cumsum(), 0), np.append(prediction.labels, -(0 in classes))
         instance, label = numbers.astype(np.int32)[owner], labels.astype(np.int32)[owner]
-        return cls(scan, instance, label, instances, loaded.up, caution, loaded.describe())
+        assert prediction.point_token is not None
+        # A point that was left out gets a token of its own, in no mask.
+        token = np.append(prediction.point_token, prediction.masks.shape[1])[loaded.row]
+        masks = prediction._replace(masks=np.pad(prediction.masks, ((0, 0), (0, 1))), point_token=token)
+        return cls(scan, instance, label, instances, loaded.up, caution, loaded.describe(), masks)
 
     def save(self, stem: str | PathLike[str], html: bool = False) -> None:
         """Writes `<stem>.ply` and `<stem>.csv`, and on request `<stem>.html`. An edited file is never replaced."""

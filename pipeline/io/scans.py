@@ -31,6 +31,14 @@ class Scan:
     metres: np.ndarray  # [3] in one unit of the file's x, y and z
     up: str
 
+    def in_place(self) -> np.ndarray:
+        """The points of `mesh`, where the file has them. Only a file in metres with z up has such a frame."""
+        if self.up != "z" or (self.metres != 1).any():
+            return self.mesh.xyz
+        xyz = np.empty((len(self.mesh.xyz) + 1, 3), self.file.mesh.xyz.dtype)  # Strays write to a spare row.
+        xyz[self.row] = self.file.mesh.xyz
+        return xyz[:-1]
+
     def describe(self) -> str:
         size = " × ".join(f"{side:.1f}" for side in np.ptp(self.mesh.xyz, axis=0))
         colours = f"colours from {self.file.colours}" if self.file.colours else "no colours"

@@ -32,6 +32,7 @@ IGNORED = {
     "superseg.pipeline.jobs.hardware",
     "superseg.pipeline.jobs.syntax",
     "superseg.pipeline.training.device",
+    "superseg.pipeline.training.watching",
     "superseg.pipeline.gpu.tuning",
 }
 KINDS = {name: role.kinds for name, role in ROLES.items()} | {"generator": GENERATORS}

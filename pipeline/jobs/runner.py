@@ -36,7 +36,7 @@ def run_job(job: Job, root: Path) -> None:
     """Does nothing if the job has a record, so a finished job is never overwritten, even when forced."""
     work = Work(job, root)
     with FileLock(work.folder / store.LOCK):
-        if (work.folder / store.RECORD).exists():
+        if store.is_finished(work.folder):
             return
         (work.folder / store.FAILURE).unlink(missing_ok=True)
         try:
@@ -45,7 +45,10 @@ def run_job(job: Job, root: Path) -> None:
             if not is_known(job.kinds) or code_digest(job.stage, job.kinds) not in planned:
                 raise InputError("The code changed after this run was planned. Run the command again.")
             with FileLock(root / store.QUIET) if STAGES[job.stage].timed else nullcontext():
-                _run_and_record(work)
+                if (work.folder / store.FREED).exists():
+                    _restore(work)
+                else:
+                    _run_and_record(work)
         except Paused:
             raise
         except Exception:
@@ -54,18 +57,30 @@ def run_job(job: Job, root: Path) -> None:
             raise
 
 
-def _run_and_record(work: Work) -> None:
-    started = {"version": store.RECORD_VERSION, "id": work.job.id, **asdict(work.job), "started": time.time()}
-    del started["paths"], started["plugins"]  # A record may be published.
-    write_json(work.folder / store.STARTED, started)
-    inputs = {name: file_hash(work.store / name / store.RECORD) for ids in work.job.inputs.values() for name in ids}
+def _run(work: Work) -> dict[str, float]:
     stage = import_module(f"superseg.pipeline.stages.{work.job.stage}")
     gc.freeze()  # Later collections skip the million objects that torch's import made.
-    metrics = validate_call(stage.run)(work, **work.job.settings)
+    return validate_call(stage.run)(work, **work.job.settings)
+
+
+def _restore(work: Work) -> None:
+    """Makes freed files again. The record stays as it is, since later jobs hold its hash."""
+    _run(work)
+    names = store.read_record(work.folder)["outputs"]
+    write_json(work.folder / store.RESTORED, {name: file_hash(work.folder / name) for name in names})
+    (work.folder / store.FREED).unlink()
+
+
+def _run_and_record(work: Work) -> None:
+    started = {"version": store.RECORD_VERSION, "id": work.job.id, **asdict(work.job), "started": time.time()}
+    del started["paths"], started["plugins"], started["watch"]  # A record may be published.
+    write_json(work.folder / store.STARTED, started)
+    inputs = {name: file_hash(work.store / name / store.RECORD) for ids in work.job.inputs.values() for name in ids}
+    metrics = _run(work)
 
     for leftover in work.folder.glob(".*.partial"):
         leftover.unlink()
-    bookkeeping = {store.STARTED, store.LOCK, store.DONE, store.RESUME}
+    bookkeeping = {store.STARTED, store.LOCK, store.DONE, store.RESUME, store.RESTORED}
     files = sorted(path for path in work.folder.rglob("*") if path.is_file() and path.name not in bookkeeping)
     record = started | {
         "finished": time.time(),
@@ -98,12 +113,12 @@ def main(root: Path, log: str) -> None:
     job, *next_jobs = (Job(**fields) for fields in orjson.loads(sys.stdin.buffer.read()))
     try:
         _log_as(job, log)
-        needs_card = STAGES[job.stage].device and not (root / job.id / store.RECORD).exists()
+        needs_card = STAGES[job.stage].device and not store.is_finished(root / job.id)
         with claim_gpu(root / "locks") if needs_card else nullcontext():
             run_job(job, root)
             with suppress(Exception):  # Each has a turn of its own, which reports its errors.
                 for other in next_jobs:
-                    if all((root / name / store.RECORD).exists() for ids in other.inputs.values() for name in ids):
+                    if all(store.is_finished(root / name) for ids in other.inputs.values() for name in ids):
                         _log_as(other, log)
                         run_job(other, root)
     except Exception as error:

@@ -20,6 +20,8 @@ RECORD_VERSION = 1
 RECORD, STARTED, CURVE, FAILURE, LOCK = "record.json", "started.json", "curve.jsonl", "failure.txt", ".lock"
 RESUME, ARCHIVE = "resume.pt", "archive"
 DONE = "done"  # It outlasts a record that is deleted, which shows that the job is to be done again.
+FREED, RESTORED = "freed", "restored.json"  # `superseg gc` took the files; the hashes of those that were made again
+LATEST = "latest"  # an unfinished training's saved state, as a model's folder
 DOWNLOADS_MEMO = "download-releases.json"
 QUIET = "locks/quiet.lock"  # A timed job holds it, and tracking waits for it.
 
@@ -36,6 +38,7 @@ class Job:
     notes: dict[str, str] = field(default_factory=dict)
     kinds: dict[str, str] = field(default_factory=dict)  # by role, such as decoder: those that `code` covers
     plugins: list[str] = field(default_factory=list)  # the files that define some of those
+    watch: dict[str, Any] = field(default_factory=dict)  # how a training is validated as it goes
 
     @cached_property
     def id(self) -> str:
@@ -70,6 +73,11 @@ def read_record(folder: Path, name: str = RECORD) -> dict[str, Any]:
         if record["version"] != RECORD_VERSION:
             raise ValueError(f"a record of version {record['version']}, not {RECORD_VERSION}")
         return record
+
+
+def is_finished(folder: Path) -> bool:
+    """With its files at hand."""
+    return (folder / RECORD).exists() and not (folder / FREED).exists()
 
 
 def state_of(folder: Path) -> Literal["running", "failed", "paused", "pending"]:

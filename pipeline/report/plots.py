@@ -41,17 +41,29 @@ def effects_plot(sheet: Sheet) -> bytes:
 
 @matplotlib.rc_context(STYLE)
 def curves_plot(curves: list[tuple[str, list[dict[str, float]]]]) -> bytes:
-    """Curves of one name, such as a row's seeds, share a colour."""
+    """The loss, and any validation mAP with a dot at its best. Curves of one name, such as seeds, share a colour."""
+    validated = any("val_mAP" in point for _, points in curves for point in points)
     figure, lines = Figure((10, 2.6), layout="constrained"), {}
-    panel, names = figure.subplots(), list(dict.fromkeys(name for name, _ in curves))
+    panels = figure.subplots(1, 2 if validated else 1, squeeze=False)[0]
+    names = list(dict.fromkeys(name for name, _ in curves))
     for name, points in curves:
-        losses = dict(
-            sorted({point["step"]: point["loss"] for point in points}.items())
-        )  # A resumed run repeats steps.
-        (lines[name],) = panel.plot(list(losses), list(losses.values()), color=f"C{names.index(name)}", linewidth=1.2)
-    panel.set(xlabel="Step", ylabel="Training loss")
-    panel.legend(lines.values(), lines, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(lines) // 11)
+        style = {"color": f"C{names.index(name)}", "linewidth": 1.2}
+        losses = _series(points, "step", "loss")
+        (lines[name],) = panels[0].plot(list(losses), list(losses.values()), **style)
+        if scores := _series(points, "epoch", "val_mAP"):
+            best = max(scores, key=scores.__getitem__)
+            panels[1].plot(list(scores), list(scores.values()), **style)
+            panels[1].plot(best, scores[best], "o", **style)
+    panels[0].set(xlabel="Step", ylabel="Training loss")
+    if validated:
+        panels[1].set(xlabel="Epoch; a dot marks the best, and tables score the last", ylabel="Validation mAP")
+    panels[-1].legend(lines.values(), lines, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(lines) // 11)
     return _svg(figure)
+
+
+def _series(points: list[dict[str, float]], x: str, y: str) -> dict[float, float]:
+    """A resumed run repeats some steps, and its own values stand."""
+    return dict(sorted({point[x]: point[y] for point in points if y in point}.items()))
 
 
 def _svg(figure: Figure) -> bytes:

@@ -3,7 +3,8 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import cast
 
@@ -11,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from ..data.scene import Scene
 from ..errors import InputError, reading
 from ..inference.predictions import Prediction
 from ..io.mesh import MAX_POINTS
@@ -23,14 +25,42 @@ MAX_BYTES = 30 * MAX_POINTS  # of one file
 Place = Path | zipfile.Path
 
 
-def submission_files(name: str, prediction: Prediction, superpoint: np.ndarray) -> Iterator[tuple[str, bytes]]:
+def submission_files(
+    name: str, prediction: Prediction, superpoint: np.ndarray | None = None
+) -> Iterator[tuple[str, bytes]]:
     """One scene's listing and masks. The benchmark wants no folder around the listings."""
     token = superpoint if prediction.point_token is None else prediction.point_token
+    assert token is not None
     paths = [f"predicted_masks/{name}_{number:03}.txt" for number in range(len(prediction.labels))]
     lines = map("{} {} {}\n".format, paths, prediction.labels.tolist(), prediction.confidences.tolist())
     yield f"{name}.txt", "".join(lines).encode()
     for path, mask in zip(paths, prediction.masks):
         yield path, np.where(mask, b"1\n", b"0\n").take(token).tobytes()
+
+
+def truth_file(name: str, scene: Scene) -> tuple[str, bytes]:
+    """1000 × class + instance for each point, and 0 for none. Instances count from 1 in each class."""
+    assert scene.label is not None and scene.instance is not None
+    label = np.zeros(scene.instance.max() + 1, np.int64)
+    label[scene.instance] = scene.label
+    present = np.flatnonzero(np.bincount(scene.instance)[1:]) + 1
+    ids = np.zeros(len(label), np.int64)
+    for own in np.unique(label[present]):
+        members = present[label[present] == own]
+        if len(members) > 999:
+            raise InputError(f"{name}: the benchmark's format holds at most 999 objects of a class")
+        ids[members] = 1000 * own + np.arange(1, len(members) + 1)
+    return f"{name}.txt", "".join(map("{}\n".format, ids[scene.instance].tolist())).encode()
+
+
+def write_files(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    """A scene's listing comes first among its files, and is written last."""
+    files = iter(files)
+    listing = next(files)
+    (folder / listing[0]).unlink(missing_ok=True)
+    for name, contents in chain(files, [listing]):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(contents)
 
 
 def read_submission(predictions: Path, truth: Path, classes: ClassSet) -> dict[str, Overlaps]:
@@ -65,7 +95,7 @@ def read_prediction(listing: Place, points: int) -> Prediction:
 def _read_scene(listing: Place, truth: Place, classes: ClassSet) -> Overlaps:
     ids, point_id = np.unique(_integers(truth), return_inverse=True)
     classes.check(ids // 1000, truth)
-    evaluated = np.isin(ids // 1000, list(classes.scoring.classes))
+    evaluated = np.isin(ids // 1000, list(classes.scoring.classes)) & (ids != 0)
     point_truth = np.where(evaluated, evaluated.cumsum() - 1, -1)[point_id]
     prediction = read_prediction(listing, len(point_id))
     classes.check(prediction.labels, listing)

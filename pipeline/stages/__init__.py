@@ -10,6 +10,7 @@ class Stage:
     trains: bool = False  # It is costly, so it is never repeated without asking.
     timed: bool = False  # It measures time, so nothing runs beside it, and two runs may differ.
     copies: bool = False  # Its files are the dataset's own, whatever code moved them.
+    disposable: bool = False  # Its files are large and quickly made again, so `superseg gc` frees them.
     published: bool = False  # Its files may be copied to results/<preset>/.
     audited: bool = False  # The audit runs it again.
     exported: bool = False  # An exported bundle holds all its files. Other stages' are large or licensed.
@@ -20,18 +21,20 @@ class Stage:
 STAGES = {
     "convert": Stage(priority=19),
     "download": Stage(priority=18, copies=True),
-    "generate": Stage(priority=17),
-    "unpack": Stage(priority=16, copies=True),
+    "generate": Stage(priority=17, disposable=True),
+    "unpack": Stage(priority=16, copies=True, disposable=True),
     "prepare": Stage(priority=15),
     "import_model": Stage(priority=19, published=True),
     "ceiling": Stage(priority=4),
     "check": Stage(priority=14),
+    "unseen": Stage(priority=14),
     "trial": Stage(priority=13, device=True),
     "costs": Stage(priority=12, published=True, exported=True),
     "pretrain": Stage(priority=11, device=True, trains=True),
-    "encode": Stage(priority=10, device=True),
+    "encode": Stage(priority=10, device=True, disposable=True),
     "train": Stage(priority=5, device=True, trains=True, published=True),
     "predict": Stage(priority=6, device=True, published=True, audited=True),
+    "import_predictions": Stage(priority=6),
     "dbscan": Stage(priority=7, audited=True),
     "score": Stage(priority=8, published=True, audited=True, exported=True, essential=True),
     "submit": Stage(priority=4, published=True),

@@ -8,10 +8,10 @@ from ..data.dataset import draw
 from ..data.feature_cache import VIEW_SEED, encode_view, write_views
 from ..data.split import Split, with_colours_of
 from ..data.transform import Sampler, input_channels
-from ..io.weights import read_tensors
 from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings
 from ..training.device import pick_device
+from ..training.starting import backbone_weights
 
 
 def run(
@@ -25,7 +25,7 @@ def run(
 ) -> dict[str, float]:
     device, split = pick_device(), Split(work.inputs("scenes"))
     network = backbone.build(input_channels(input))
-    network.load_state_dict(read_tensors(work.inputs("backbone")[0] / "backbone.safetensors", "backbone")[0])
+    network.load_state_dict(backbone_weights(work.inputs("backbone")[0]))
     network.to(device).eval()
     sampler = Sampler(with_colours_of(split, input), class_ids, True, augmentation)
     for number in range(views):

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ..data.scene import Scene, write_scene
-from ..datasets.spec import AnyDataset, RawScan
+from ..data.lineage import signature
+from ..data.preparing import prepared
+from ..data.scene import write_scene
+from ..datasets.spec import AnyDataset
 from ..errors import InputError
 from ..io.files import file_hash, value_hash, write_json
 from ..jobs.store import Work
 from ..settings import SuperpointSettings
-from ..superpoints.partition import describe, partition, settings_for
+from ..superpoints.partition import settings_for
 
 
 def run(
@@ -27,20 +29,14 @@ def run(
         logging.warning(repair)
         work.facts.setdefault("repairs", []).append(repair)
 
-    points, colours, segments = {}, [], 0
+    points, colours, signatures, segments = {}, [], [], 0
     for name, scan in zip(names, dataset.read(root, names, report), strict=True):
-        _check(scan, f"{root}: {name}")
-        mesh, vertex = scan.mesh, scan.vertex
-        method = settings_for(mesh, methods) if either else getattr(methods, dataset.geometry)
-        described = describe(method)
-        if scan.segment is not None and getattr(method, "from_dataset", False):
-            superpoint, described = scan.segment, {"method": "the dataset's"}
-        else:
-            superpoint = partition(mesh, method, f"{root}: {name}")
-        scene = Scene(mesh.xyz[vertex], mesh.rgb[vertex], superpoint[vertex], scan.label, scan.instance)
+        method = settings_for(scan.mesh, methods) if either else getattr(methods, dataset.geometry)
+        scene, described = prepared(scan, method, f"{root}: {name}")
         write_scene(work.folder / f"{name}.parquet", scene, superpoints=described, labels=dataset.label_ids)
         points[name] = len(scene.xyz)
         colours.append(_colour_moments(scene.rgb))
+        signatures.append(signature(scene.xyz))
         segments += int(scene.superpoint.max()) + 1
     hashes = {path.relative_to(root).as_posix(): file_hash(path) for path in dataset.files(root, names)}
     if raw and value_hash(hashes) != raw:
@@ -48,6 +44,7 @@ def run(
     work.facts["raw_files"] = hashes
     write_json(work.folder / "scenes.json", points)
     write_json(work.folder / "colours.json", colours)
+    write_json(work.folder / "signatures.json", signatures)
     count = len(names)
     return {"scenes": count, "mean_points": sum(points.values()) / count, "mean_superpoints": segments / count}
 
@@ -57,22 +54,3 @@ def _colour_moments(rgb: np.ndarray) -> list[list[float]]:
     shares = np.array([np.bincount(channel, minlength=256) for channel in rgb.T]) / len(rgb)
     levels = np.arange(256) / 255
     return [(shares @ levels).tolist(), (shares @ levels**2).tolist()]
-
-
-def _check(scan: RawScan, source: str) -> None:
-    """Against the mistakes in a new reader that would otherwise train on wrong labels or colours."""
-    mesh, label, instance, vertex, _ = scan
-    if mesh.rgb.dtype != np.uint8 or mesh.rgb.shape != mesh.xyz.shape or not np.isfinite(mesh.xyz).all():
-        raise InputError(f"{source}: its reader must give finite [N, 3] positions, and [N, 3] colours as uint8")
-    if label is None or instance is None:
-        return
-    if (
-        not len(label) == len(instance) == len(mesh.xyz[vertex])
-        or instance.dtype.kind not in "iu"
-        or instance.min() < 0
-    ):
-        raise InputError(f"{source}: its reader must give each point a label, and an instance from 1, or 0 for none")
-    label_of = np.zeros(instance.max() + 1, label.dtype)
-    label_of[instance] = label
-    if len(mixed := instance[(label_of[instance] != label) & (instance > 0)]):
-        raise InputError(f"{source}: the points of instance {mixed[0]} have several labels")

@@ -53,6 +53,7 @@ def _section(sheet: Sheet, store: Path, drawn: bool) -> dict[str, Any]:
             where = "" if source.dataset == sheet.sources[0].dataset else f", {source.dataset}"
             names = dict.fromkeys(entry.trainings, layout.row_name(sheet, row) + where) | names
     curves = sorted(((name, read_curve(store / job)) for job, name in names.items()), key=lambda curve: curve[0])
+    curves = [(name, points) for name, points in curves if points]  # A model from outside has none.
     return {
         "id": sheet.stem,
         "name": layout.name_of(sheet).replace(" Table ", " "),

@@ -1,7 +1,5 @@
 """Builds the ScanNet benchmark's zip, and checks it by reading it back."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ..data.split import Split
@@ -9,7 +7,7 @@ from ..errors import InputError
 from ..inference.predictions import Prediction, read_predictions
 from ..io.exports import write_zip
 from ..jobs.store import Work
-from ..scoring.submission import read_prediction, submission_files, text_files
+from ..scoring.submission import read_prediction, submission_files, text_files, truth_file
 
 
 def run(work: Work, name: str, class_ids: list[int], truth: bool, min_confidence: float = 0) -> dict[str, float]:
@@ -30,12 +28,7 @@ def run(work: Work, name: str, class_ids: list[int], truth: bool, min_confidence
         if not (np.isin(read.labels, class_ids).all() and np.array_equal(read.confidences, prediction.confidences)):
             raise InputError(f"{listings[scene]}: it does not hold the benchmark's classes with our confidences")
     if truth:
-        write_zip(work.folder / "truth.zip", _truth_files(split))
+        write_zip(
+            work.folder / "truth.zip", (truth_file(scene, split[index]) for index, scene in enumerate(split.names))
+        )
     return {"scenes": len(listings), "megabytes": archive.stat().st_size / 1e6}
-
-
-def _truth_files(split: Split) -> Iterator[tuple[str, bytes]]:
-    for index, name in enumerate(split.names):
-        scene = split[index]
-        assert scene.label is not None and scene.instance is not None
-        yield f"{name}.txt", "".join(map("{}\n".format, (1000 * scene.label + scene.instance).tolist())).encode()

@@ -1,6 +1,8 @@
 """Trains one variant."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
 import torch
@@ -16,15 +18,18 @@ from superseg.model.settings import Settings
 from ..data.collate import join_targets, join_voxels, scene_targets
 from ..data.dataset import draw
 from ..data.feature_cache import VIEW_SEED, View, join_views, read_views
+from ..data.lineage import lineage_after
 from ..data.split import Split, with_colours_of
 from ..data.transform import Sampler, input_channels
-from ..io.weights import read_tensors, write_tensors
+from ..io.weights import write_tensors
 from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings, TrainingSettings
 from ..training.device import pick_device
 from ..training.recipe import Recipe
 from ..training.resume import fit
+from ..training.starting import backbone_weights, start_from_model
 from ..training.trainer import Batch, Task
+from ..training.watching import Watch
 
 
 class Training(Settings):
@@ -78,16 +83,26 @@ def build_task(setup: Training, network: Segmenter, split: Split, cached: Callab
     return Task(network, split, load, losses, setup.training, setup.seed, skips)
 
 
-def run(work: Work, **settings: object) -> dict[str, float]:
+def run(work: Work, known_classes: list[int | None] | None = None, **settings: object) -> dict[str, float]:
+    """`known_classes` comes with a model to start from."""
     split = Split(work.inputs("scenes"))
     setup = Training.model_validate(settings)
     setup = setup.model_copy(update={"input": with_colours_of(split, setup.input)})
-    network = setup.network()
+    network, start = setup.network(), {}
     for folder in work.inputs("backbone"):
-        network.backbone.load_state_dict(read_tensors(folder / "backbone.safetensors", "backbone")[0])
+        if known_classes is None:
+            network.backbone.load_state_dict(backbone_weights(folder))
+        else:
+            start = start_from_model(network, setup.decoder, folder, known_classes)
+    details = setup.model_dump() | lineage_after(split, start)
+
+    def write_model(path: Path) -> None:
+        write_tensors(path, network.state_dict(), "model", **details)
+
     numbers = range(setup.training.frozen_views)
     views = [read_views(folder / f"view_{n}.safetensors") for folder in work.inputs("views") for n in numbers]
     cached = (lambda view, scene: views[view][scene]) if views else None
-    metrics = fit(build_task(setup, network, split, cached), pick_device(), work)
-    write_tensors(work.folder / "model.safetensors", network.state_dict(), "model", **setup.model_dump())
+    watch = Watch(work, network, replace(setup.sampler(), augmentation=None), write_model) if work.job.watch else None
+    metrics = fit(build_task(setup, network, split, cached), pick_device(), work, watch)
+    write_model(work.folder / "model.safetensors")
     return metrics | {"parameters": sum(parameter.numel() for parameter in network.parameters())}

@@ -41,7 +41,8 @@ def heading(metric: str) -> str:
 
 
 def place(source: Source) -> str:
-    return f"{source.dataset}, {SPLITS.get(source.split, source.split.replace('area', 'Area '))}"
+    split = source.split.replace("area", "Area ").replace("fold_pooled", " folds, pooled")
+    return f"{source.dataset}, {SPLITS.get(source.split, split)}"
 
 
 def figure_blocks(sheet: Sheet) -> Iterator[Block]:

@@ -6,6 +6,7 @@ training, SQLite has a single writer, and the MLflow store can be rebuilt at any
 
 import logging
 import os
+import re
 import select
 import sys
 from pathlib import Path
@@ -35,6 +36,7 @@ from .database import artifact_location, local_database  # noqa: E402
 from .models import log_reference_model  # noqa: E402
 
 POLL_SECONDS = 3
+NOT_IN_A_NAME = re.compile(r"[^\w ./-]|\.\.|(?<=/)[./]")  # A table's metrics hold the names of datasets and classes.
 # MLflow has no status for a pause; the tag `state` says it in full.
 STATUSES = {"running": "RUNNING", "failed": "FAILED", "paused": "SCHEDULED", "pending": "KILLED"}
 # Scans, features and predictions stay out: the first two are licensed, and all are large.
@@ -116,7 +118,7 @@ class Tracker:
     def _finish(self, run: str, record: dict[str, Any]) -> None:
         time = int(record["finished"] * 1000)
         values = record["metrics"] | {"seconds": store.seconds_spent(self.store, record)}
-        metrics = [Metric(name, value, time, 0) for name, value in values.items()]
+        metrics = [Metric(NOT_IN_A_NAME.sub("_", name)[:250], value, time, 0) for name, value in values.items()]
         self.client.log_batch(run, metrics, _params(record))  # Again, in case a kill came right after the run began.
         for pattern in () if record["stage"] == "download" else ARTIFACTS:
             for path in (self.store / record["id"]).glob(pattern):

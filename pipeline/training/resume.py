@@ -7,22 +7,26 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
 from ..errors import InputError, Paused, reading
 from ..io.files import replacing
-from ..jobs.store import CURVE, RESUME, Work
+from ..jobs.store import CURVE, RESUME, Work, read_curve
 from .device import device_name
 from .trainer import StepFailed, Task, Trainer
+
+if TYPE_CHECKING:
+    from .watching import Watch
 
 REPORT_SECONDS = 15
 REPORTS = 10  # at least, so that short trainings have curves too
 SAVE_SECONDS = 600
 
 
-def fit(task: Task, device: torch.device, work: Work) -> dict[str, float]:
+def fit(task: Task, device: torch.device, work: Work, watch: "Watch | None" = None) -> dict[str, float]:
     """Trains from where an earlier attempt stopped. Returns the last mean losses."""
     trainer = Trainer(task, device)
     progress = Progress(trainer, work, _restore(trainer, work))
@@ -31,15 +35,20 @@ def fit(task: Task, device: torch.device, work: Work) -> dict[str, float]:
         try:
             for losses in trainer.train(map(trainer.order, range(trainer.step, trainer.steps))):
                 progress.add(losses)
+                epoch, batch = divmod(trainer.step, trainer.order.steps_per_epoch)
+                if watch and batch == 0 and not stops:
+                    watch.after_epoch(epoch, trainer.step, progress.seconds)
                 if trainer.step < trainer.steps and (stops or time.monotonic() - saved > SAVE_SECONDS):
-                    _save(trainer, work, progress.seconds)
+                    _save(trainer, work, progress.seconds, watch)
                     saved = time.monotonic()
                     if stops:
                         raise Paused(f"Stopped at step {trainer.step}; the same command resumes from there.")
         except StepFailed:
-            _save(trainer, work, progress.seconds)
+            _save(trainer, work, progress.seconds, watch)
             raise
-    if not (work.folder / CURVE).exists() and not progress.means:
+    if watch:
+        watch.finish()
+    if not (progress.means or any("loss" in point for point in read_curve(work.folder))):
         raise InputError("Every batch had a scene without objects. Set training.skip_empty to false.")
     work.facts |= {"device": device_name(device), "mixed_precision": trainer.half}
     return {f"final_{name}": value for name, value in progress.means.items()} | {"steps": trainer.steps}
@@ -74,7 +83,7 @@ class Progress:
             self.recent, self.reported = [], time.monotonic()
 
 
-def _save(trainer: Trainer, work: Work, seconds: float) -> None:
+def _save(trainer: Trainer, work: Work, seconds: float, watch: "Watch | None") -> None:
     """A full disk does not stop the training: there may be room again by its end."""
     state = {"step": trainer.step, "seconds": seconds} | {k: part.state_dict() for k, part in trainer.parts().items()}
     state["continues"] = work.facts.get("continues", [])
@@ -83,6 +92,8 @@ def _save(trainer: Trainer, work: Work, seconds: float) -> None:
             torch.save(state, temporary)
     except (OSError, RuntimeError) as error:
         logging.warning(f"The state of step {trainer.step} could not be saved; the one before is kept. {error}")
+    if watch:
+        watch.save_latest()
 
 
 def _restore(trainer: Trainer, work: Work) -> float:

@@ -22,7 +22,7 @@ from superseg.pipeline.settings import AugmentationSettings, InputSettings
 SMALL = {"layers": 2, "queries": 5, "width": 16, "heads": 2, "hidden": 16}
 COARSE = InputSettings(voxel_size=0.2)
 TARGETS = Targets(
-    torch.arange(18).view(2, 9) % 3 - 1,
+    torch.arange(18).view(2, 1, 9) % 3 - 1 == torch.arange(2)[:, None],
     torch.tensor([[0, 1]] * 2),
     torch.rand(2, 2, 6),
     None,

@@ -26,6 +26,8 @@ from superseg.pipeline.datasets.scannet import scan_files
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.inference.model_folder import ModelFolder
 from superseg.pipeline.io import download
+from superseg.pipeline.io.mesh import NO_FACES, Mesh, write_mesh
+from superseg.pipeline.scoring.submission import read_prediction
 from superseg.workflow.planner.plan import Plan
 
 from .. import mask3d_oracle as oracle
@@ -224,3 +226,14 @@ def test_released_refuses_a_model_that_was_trained_on_the_scored_scenes(checkpoi
     assert (
         f"was trained on the rooms of these validation scans: {val}" in plan.unavailable.get("released", "")
     ) == refused
+
+
+def test_predict_keeps_the_scans_own_grid_and_can_write_the_benchmarks_format():
+    """With voxel masks, since `predict` finds its own superpoints."""
+    config = SMALL | {"general": {"train_on_segments": False, "topk_per_image": -1}}
+    superseg("import-checkpoint", save("a.ckpt", config=config), "-o", "model")
+    scene = oracle.scene(0)
+    write_mesh(Path("a.ply"), Mesh(scene.xyz, scene.rgb, NO_FACES))
+    assert superseg("predict", "a.ply", "--model", "model", "--up", "z", "-o", "out", "--benchmark").exit_code == 0
+    found = read_prediction(Path("out/benchmark/a.txt"), len(scene.xyz))
+    oracle.assert_instances(found._replace(point_token=np.arange(len(scene.xyz))), 0, "voxels/scene0/predicted")

@@ -16,6 +16,7 @@ from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.inference.predictions import Prediction, read_predictions, write_predictions
 from superseg.pipeline.io.parquet import write_table
 from superseg.pipeline.scoring.metrics import summarise
+from superseg.pipeline.scoring.outcomes import outcomes
 from superseg.pipeline.scoring.overlaps import Overlaps, measure_overlaps, read_overlaps, write_overlaps
 from superseg.pipeline.scoring.precision import average_precision, detections
 from superseg.pipeline.settings import Scoring
@@ -155,3 +156,14 @@ def test_overlaps_that_were_stored_without_won_points_still_score(tmp_path):
     write_table(tmp_path / "o.parquet", pa.table({"scene": ["a"], **columns, "box_iou": [[1.0]]}), "overlaps")
     scores = summarise([*read_overlaps(tmp_path / "o.parquet").values()], Scoring(classes=CLASSES))
     assert (scores["AP50"], scores["box_AP50"]) == (100, 100)
+
+
+def test_each_object_is_found_missed_merged_split_or_of_the_wrong_class():
+    truth = np.repeat(np.arange(6), 100)
+    spans = [(0, 100, 5, 0.9), (100, 200, 7, 0.9), (100, 200, 5, 0.5), (200, 400, 5, 0.9)]
+    spans += [(400, 445, 5, 0.9), (445, 490, 5, 0.8), (500, 600, 5, 0.05)]
+    starts, ends, labels, confidences = np.array(spans).T
+    masks = (np.arange(600) >= starts[:, None]) & (np.arange(600) < ends[:, None])
+    scene = measure_overlaps(Prediction(labels, confidences, masks), np.arange(600), truth, np.full(6, 5))
+    expected = [("found", 0), ("wrong class", 1), ("merged", 3), ("merged", 3), ("split", 4), ("missed", None)]
+    assert outcomes(scene, 0.1) == expected

@@ -17,6 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from superseg.pipeline.api import Model
 from superseg.pipeline.cli import main
+from superseg.pipeline.datasets.own import OwnScans, read_labelled
 from superseg.pipeline.datasets.scannet import scan_files
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.io.mesh import NO_FACES, Mesh, read_mesh, write_mesh
@@ -208,3 +209,10 @@ def test_an_array_is_segmented_as_its_file_is(model, room, tmp_path):
     found = model.segment(np.hstack([room.xyz, room.rgb / 255]), **ALL)
     expected = model.segment(save(tmp_path / "a.ply", room._replace(faces=NO_FACES)), **ALL)
     assert adjusted_rand_score(found.instance, expected.instance) == 1
+
+
+def test_generated_rooms_read_as_labelled_scans_and_replace_nothing(tmp_path):
+    assert CliRunner().invoke(main, ["generate", str(tmp_path), "--rooms", "2"]).exit_code == 0
+    _, label, instance = read_labelled(tmp_path / "room_01.ply", OwnScans(classes={5: "chair"}))
+    assert len(np.unique(instance[label == 5])) >= 2
+    assert "already there" in CliRunner().invoke(main, ["generate", str(tmp_path)]).output

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
+from superseg.pipeline.datasets.names import read_names
 from superseg.pipeline.datasets.scannet import scan_files
 from superseg.pipeline.errors import InputError
 from superseg.workflow.config import Preset
-from superseg.workflow.inputs.splits import read_names
 from superseg.workflow.planner.plan import Plan
 from superseg.workflow.runtime.resources import Machine
 

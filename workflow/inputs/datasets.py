@@ -8,6 +8,7 @@ from typing import Self
 from superseg.model.kinds import settings_class
 from superseg.pipeline.datasets.archives import member_names
 from superseg.pipeline.datasets.kinds import DATASETS
+from superseg.pipeline.datasets.names import given_names
 from superseg.pipeline.datasets.own import OwnScans, own_files
 from superseg.pipeline.datasets.rooms import room_of
 from superseg.pipeline.datasets.s3dis import area_of, room_names, room_of_member
@@ -18,7 +19,6 @@ from superseg.pipeline.settings import ON_PURPOSE, RoomSettings, Scoring
 
 from ..config import Data, Preset, S3dis, ScanNet, Scans
 from .locations import Download, Location, NotConfigured, find_folder, find_location
-from .splits import given_names
 
 PAPERS_DATASETS = ("scannet", "scannet200", "scannet_test", "s3dis")
 STAND_INS = {"scannet200": "generated rooms with 200 classes", "s3dis": "generated offices"}
@@ -44,6 +44,7 @@ class Selection:
     split: str = "val"  # the paper's name for the scored scenes
     complete: bool = False  # whether this is the paper's data, whole and split as there
     rooms: dict[str, str] = field(default_factory=dict)  # by scan, where the user has said which share one
+    folds: dict[str, int] = field(default_factory=dict)  # by scan, from 1, in a cross-validation
 
     @property
     def kind(self) -> str:
@@ -69,13 +70,18 @@ class Selection:
     def scoring(self, min_confidence: float) -> Scoring:
         return Scoring(classes=self.classes, groups=self.spec.groups(), min_confidence=min_confidence)
 
-    def fold(self, area: int) -> Self:
-        """S3DIS with one area scored, and the others trained on."""
-        names = sorted(self.train + self.scored)
-        train, scored = ([name for name in names if (area_of(name) == area) == side] for side in (False, True))
+    def fold_of(self, name: str) -> int:
+        """S3DIS's folds are its areas."""
+        return area_of(name) if self.kind == "s3dis" else self.folds.get(name, 0)
+
+    def fold(self, number: int) -> Self:
+        """With one fold scored, and the others trained on."""
+        names = sorted(self.train + self.scored, key=lambda name: (self.fold_of(name), name))
+        train = [name for name in names if self.fold_of(name) != number]
+        scored = [name for name in names if self.fold_of(name) == number]
         if not (train and scored):
-            raise NotConfigured(f"S3DIS must hold rooms in Area_{area} and in at least one other area.")
-        return replace(self, train=train, scored=scored, split=f"area{area}")
+            raise NotConfigured(f"S3DIS must hold rooms in Area_{number} and in at least one other area.")
+        return replace(self, train=train, scored=scored, split=f"fold{number}" if self.folds else f"area{number}")
 
 
 def find_dataset(kind: str, data: Data, preset: Preset, store: Path) -> Selection:
@@ -145,9 +151,13 @@ def _in_folder(kind: str, data: Data, store: Path) -> Selection:
     def names(split: str) -> list[str]:
         with reading(folder):
             listed = getattr(given, split) or spec.splits(folder).get(split, [])
-        return given_names(listed, f"data.{kind}.{split}", spellings)
+        if not listed and not given.folds:
+            raise InputError(f"data.{kind}.{split}: list the scans, or set data.{kind}.folds")
+        return given_names(listed, f"data.{kind}.{split}", spellings) if listed else []
 
     train, val = names("train"), names("val")
+    if given.folds:  # Of the listed scans, or else of all.
+        train, val = sorted({*train, *val}) or given_names(list(files), given.folder.name), []
     groups = [given_names(group, f"data.{kind}.rooms", spellings) for group in given.rooms]
     listed = given_names([name for group in groups for name in group], f"data.{kind}.rooms") if groups else []
     if unknown := sorted(set(listed) - {*files, *train, *val}):
@@ -161,7 +171,22 @@ def _in_folder(kind: str, data: Data, store: Path) -> Selection:
         remarks=("These are not the paper's scans, so the figures are not comparable with its own.",),
         rooms={name: group[0] for group in groups for name in group},
     )
+    if given.folds:
+        return replace(selection, folds=_deal(selection, given.folds)).fold(1)
     return _kept_apart(selection, data)
+
+
+def _deal(selection: Selection, count: int) -> dict[str, int]:
+    """Each scan's fold. The rooms with the most scans go first, each to the fold that has the fewest."""
+    rooms: dict[str, list[str]] = {}
+    for name in selection.train:
+        rooms.setdefault(room_of(name, selection.rooms), []).append(name)
+    if len(rooms) < count:
+        raise InputError(f"data.{selection.kind}.folds: there are only {len(rooms)} rooms for {count} folds")
+    folds: list[list[str]] = [[] for _ in range(count)]
+    for names in sorted(rooms.values(), key=len, reverse=True):
+        min(folds, key=len).extend(names)
+    return {name: number for number, names in enumerate(folds, 1) for name in names}
 
 
 def _s3dis(given: S3dis, store: Path) -> Selection:

@@ -7,8 +7,10 @@ from typing import Any
 from superseg.model.settings import ModelInference
 from superseg.pipeline.checkpoints.catalogue import RELEASES, Release
 from superseg.pipeline.checkpoints.importing import describe_checkpoint, describe_mask3d
+from superseg.pipeline.datasets.spec import dataset_of
 from superseg.pipeline.errors import reading
 from superseg.pipeline.inference.model_folder import ModelFolder, is_name
+from superseg.pipeline.io.files import value_hash
 
 from .hashes import content_hashes
 
@@ -22,6 +24,7 @@ class OutsideModel:
     path: Path | None
     details: dict[str, Any]  # as in a model's file
     inference: ModelInference
+    classes: dict[int, str]
 
     @property
     def release(self) -> Release | None:
@@ -35,14 +38,26 @@ class OutsideModel:
 def find_model(given: str | Path, store: Path, heads: int | None = None) -> OutsideModel:
     """From a name, a released checkpoint or a model's folder."""
     if is_name(given):
-        return OutsideModel(str(given), {"name": str(given)}, None, *describe_mask3d(RELEASES[str(given)]))
+        details, inference = describe_mask3d(release := RELEASES[str(given)])
+        return OutsideModel(
+            str(given), {"name": str(given)}, None, details, inference, dataset_of(release.dataset).classes
+        )
     path = Path(given).expanduser()
-    label = path.parent.name if path.name == "model.safetensors" else path.stem
+    label = path.parent.name if path.name == "model.safetensors" else path.name if path.is_dir() else path.stem
     if path.is_file() and path.suffix != ".safetensors":
-        details, inference = describe_checkpoint(path)
+        details, inference = describe_checkpoint(path, heads)
+        classes = dataset_of(details["release"]["dataset"]).classes
     else:
         folder = ModelFolder.open(path)
-        path, details, inference = folder.weights, folder.details, folder.inference
+        path, details, inference, classes = folder.weights, folder.details, folder.inference, folder.classes
     with reading(path):
         raw = content_hashes([path], store / "checkpoint-hashes.json")[path]
-    return OutsideModel(label, {"raw": raw, "heads": heads}, path, details, inference)
+    return OutsideModel(label, {"raw": raw, "heads": heads}, path, details, inference, classes)
+
+
+def predictions_hash(path: Path, store: Path) -> str:
+    """Of a zip or a folder in the benchmark's format."""
+    with reading(path):
+        files = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+        hashes = content_hashes(files, store / "prediction-hashes.json")
+    return value_hash({file.relative_to(path).as_posix(): digest for file, digest in hashes.items()})

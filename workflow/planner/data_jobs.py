@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from superseg.pipeline.datasets.archives import fingerprints_of
-from superseg.pipeline.datasets.s3dis import area_of
 from superseg.pipeline.jobs.store import ARCHIVE
 from superseg.pipeline.settings import SuperpointSettings
 
@@ -79,8 +78,8 @@ class DataJobs:
 
 
 def shards(dataset: Selection, names: list[str]) -> list[list[str]]:
-    """None spans two of S3DIS's areas, so the six folds share them."""
-    groups = [list(group) for _, group in groupby(names, area_of)] if dataset.kind == "s3dis" else [names]
+    """None spans two folds, so all folds' trainings share them."""
+    groups = [list(group) for _, group in groupby(names, dataset.fold_of)]
     return [group[start : start + SHARD_SIZE] for group in groups for start in range(0, len(group), SHARD_SIZE)]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from superseg.pipeline.jobs.code_digest import code_digest, kinds_in
-from superseg.pipeline.jobs.store import RECORD, Job
+from superseg.pipeline.jobs.store import Job, is_finished
 from superseg.pipeline.plugins import plugins_of
 from superseg.pipeline.stages import STAGES
 
@@ -59,7 +59,7 @@ class Graph:
         return next((twin for twin in stopped if twin not in self.jobs), None)
 
     def finished(self, job: str) -> bool:
-        return (self.store / job / RECORD).exists()
+        return is_finished(self.store / job)
 
     def pending(self, jobs: list[str]) -> list[str]:
         """The unfinished ones of these jobs and of those that they wait for, each after its inputs."""

@@ -1,13 +1,15 @@
 """The jobs behind a recipe: training, prediction, scoring, and their trials and timings."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from superseg.model.settings import InferenceSettings
 from superseg.pipeline.checkpoints import spformer
 from superseg.pipeline.checkpoints.importing import training_rooms
-from superseg.pipeline.errors import InputError, reading
+from superseg.pipeline.errors import InputError, reading, some
 from superseg.pipeline.inference.model_folder import superpoints_of
 from superseg.pipeline.jobs.code_digest import is_known
 from superseg.pipeline.settings import DbscanSettings
@@ -17,7 +19,7 @@ from ..config import Config, Preset
 from ..inputs.datasets import Selection, check_unseen, find_dataset
 from ..inputs.hashes import content_hashes
 from ..inputs.locations import NotConfigured
-from ..inputs.models import OutsideModel
+from ..inputs.models import OutsideModel, find_model, predictions_hash
 from ..runtime.resources import machine_id
 from .data_jobs import DataJobs, method_of, shards
 from .graph import Graph
@@ -41,7 +43,9 @@ class ModelJobs:
         self.config, self.preset, self.graph = config, preset, graph
         self.data_jobs = DataJobs(graph)
         self.trials: dict[str, str] = {}  # by training
-        self.checks: dict[str, str] = {}  # by training or trial: the check of its dataset
+        self.checks: dict[str, list[str]] = defaultdict(list)  # by job: those that must pass before it
+        self.watches: dict[str, dict[str, Any]] = {}  # by training: how it is validated as it goes
+        self.find_model = cache(partial(find_model, store=graph.store))
         self.ranks: dict[str, int] = {}  # by score: lower ones are wanted sooner
         self.datasets: dict[str, Selection] = {}
         self.missing: dict[str, NotConfigured] = {}
@@ -88,6 +92,27 @@ class ModelJobs:
                 dataset, dataset.fold(model.release.area).train, recipe.superpoints
             )
         return self.graph.add("import_model", model.label, model.source, model.path, model.kinds, **inputs), recipe
+
+    def outside_model(self, model: OutsideModel, dataset: Selection, label: str) -> Result:
+        """A finished model, scored as a training would be."""
+        ids = list(model.classes)
+        places = zip(dataset.classes, _known_classes(model.classes, dataset.classes))
+        if unknown := [dataset.classes[own] for own, place in places if place is None or ids[place] != own]:
+            raise InputError(
+                f"{label}: {model.label} does not know {some(unknown)} by the same name and id. "
+                "`superseg evaluate --classes` scores a model under other ids."
+            )
+        job, recipe = self.imported(model, dataset)
+        result = self.scored(job, recipe, dataset, label)
+        self._check_unseen(result.predict, job, recipe, dataset)
+        return result
+
+    def outside_predictions(self, path: Path, recipe: Recipe, dataset: Selection, label: str) -> Result:
+        scenes = self._scored_scenes(dataset, recipe)
+        settings = {"raw": predictions_hash(path, self.graph.store), "class_ids": list(dataset.classes)}
+        job = self.graph.add("import_predictions", label, settings, path, scenes=scenes)
+        scoring = dict(dataset.scoring(recipe.scoring.min_confidence))
+        return Result(job, job, job, self.graph.add("score", label, scoring, predictions=[job], scenes=scenes))
 
     def submission(self, train: str, recipe: Recipe, dataset: Selection, class_ids: list[int], name: str) -> str:
         scenes = self._scored_scenes(dataset, recipe)
@@ -148,11 +173,11 @@ class ModelJobs:
         add = self.graph.add
         scenes = self.data_jobs.scenes(dataset, dataset.train, recipe.superpoints)
         name = f"{recipe.backbone.kind} on {dataset.label}"
-        if dataset.kind == "s3dis":
+        if dataset.kind == "s3dis" or dataset.folds:
             name += f" without {dataset.split}"
         shared = {"class_ids": list(dataset.classes), **_sections(recipe, "input", "augmentation", "backbone")}
 
-        backbone = []
+        backbone, model = [], None
         if recipe.training.start == "sstnet":
             if not self.config.checkpoints.sstnet or recipe.backbone.kind != "unet":
                 raise InputError("training.start: sstnet is for the backbone unet, and needs checkpoints.sstnet")
@@ -160,6 +185,10 @@ class ModelJobs:
         elif recipe.training.start == "pretrained":
             backbone = [add("pretrain", name, shared | _sections(recipe, "pretraining"), scenes=scenes)]
             self._trial(backbone[0], recipe, dataset)
+        elif recipe.training.start != "scratch":
+            model = self.find_model(recipe.training.start)
+            _check_start(model, recipe)
+            backbone = [self.imported(model, dataset)[0]]
 
         # Features for every voxel are too large to keep, so such rows recompute them.
         decoder, views = recipe.decoder, []
@@ -172,9 +201,34 @@ class ModelJobs:
         settings["seed"] = seed
         settings["superpoints"] = method_of(dataset, recipe.superpoints)
         settings["data"] = "generated rooms" if dataset.generated else dataset.title
+        if model:  # It counts by its contents, and not by where it lies.
+            settings["training"] = recipe.training.model_copy(update={"start": "model"})
+            settings["known_classes"] = _known_classes(model.classes, dataset.classes)
         train = add("train", label, settings, scenes=scenes, backbone=backbone, views=views)
+        if model:
+            self._check_unseen(train, backbone[0], recipe, dataset)
+        self._watch(train, recipe, dataset)
         self._trial(train, recipe, dataset)
         return train
+
+    def _watch(self, training: str, recipe: Recipe, dataset: Selection) -> None:
+        """Of the rows that share a training, the first decides, unless a later one asks for a number of epochs."""
+        every = recipe.training.validate_every
+        if training not in self.watches or every not in (0, "auto"):
+            self.watches[training] = {
+                "every": every,
+                "scenes": self._scored_scenes(dataset, recipe) if every else [],
+                "inference": recipe.inference.model_dump()
+                | {"eps": recipe.dbscan.eps if recipe.dbscan.enabled else None},
+                "classes": {str(label): name for label, name in dataset.classes.items()},
+            }
+
+    def _check_unseen(self, job: str, model: str, recipe: Recipe, dataset: Selection) -> None:
+        """The planner knows scans only by their names, and this knows them by their points."""
+        if not self.config.data.score_training_scenes:
+            scored = self._scored_scenes(dataset, recipe)
+            label = self.graph.jobs[model].label
+            self.checks[job].append(self.graph.add("unseen", label, {}, weights=[model], scored=scored))
 
     def _trial(self, training: str, recipe: Recipe, dataset: Selection) -> None:
         if training in self.trials:
@@ -182,7 +236,9 @@ class ModelJobs:
         job = self.graph.jobs[training]
         settings = {
             "stage": job.stage,
-            "settings": job.settings | ({"seed": 0} if "seed" in job.settings else {}),
+            "settings": {
+                key: 0 if key == "seed" else value for key, value in job.settings.items() if key != "known_classes"
+            },
             "inference": recipe.inference,
             "cached": bool(job.inputs.get("views")),
             "machine": machine_id(),
@@ -195,7 +251,22 @@ class ModelJobs:
         if not dataset.generated:
             rules = {"classes": dataset.classes, "allow_copies": self.config.data.score_training_scenes}
             check = self.graph.add("check", dataset.label, rules, scenes=scenes, scored=scored)
-            self.checks |= {training: check, self.trials[training]: check}
+            self.checks[training].append(check)
+            self.checks[self.trials[training]].append(check)
+
+
+def _check_start(model: OutsideModel, recipe: Recipe) -> None:
+    """Only the targets that ask for the impossible are stopped, since `overrides` reach all."""
+    theirs = Recipe(backbone=model.details["backbone"], input=model.details["input"])
+    if (recipe.backbone, recipe.input.features) != (theirs.backbone, theirs.input.features):
+        raise NotConfigured(f"training.start: a recipe cannot change the backbone or input.features of {model.label}")
+
+
+def _known_classes(theirs: dict[int, str], ours: dict[int, str]) -> list[int | None]:
+    """For each of our classes, its place among a model's. They are matched by name, or by id if the model has none."""
+    places = {name.casefold(): place for place, name in enumerate(theirs.values())}
+    unnamed = all(name == str(label) for label, name in theirs.items())
+    return [places.get(str(label) if unnamed else name.casefold()) for label, name in ours.items()]
 
 
 def _sections(recipe: Recipe, *names: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import asdict, replace
 from functools import cached_property, partial
@@ -46,13 +47,14 @@ class Plan:
         self.results, self.store = results, results / "store"
         config = self.config = read_config(values)
         self.preset = read_yaml(Preset, HERE / "presets" / f"{config.preset}.yaml")
-        self.recipes = Recipes(self.preset, config.overrides, bool(config.checkpoints.sstnet))
         self.code_changes = CodeChanges(self.store, config.code_change, config.retrain)
         self.graph = Graph(self.store, self.code_changes if self.preset.guards_trainings else None)
         self.jobs = ModelJobs(config, self.preset, self.graph)
+        self.recipes = Recipes(self.preset, config.overrides, bool(config.checkpoints.sstnet), self.jobs.find_model)
         self.references = reference_methods()
         self.methods = self.references | config.methods
         self.publications: dict[str, Publication] = {}  # by target
+        self.models: dict[str, Result] = {}  # by method
         self.sheets: dict[str, Sheet] = {}
         self.unavailable: dict[str, str] = {}  # targets whose input is not configured, and what to do
 
@@ -85,7 +87,8 @@ class Plan:
     def _check_settings(self) -> None:
         for family in get_args(Family):
             for dataset in DATASETS:
-                self.recipes.resolve(family, dataset, {}, "config: overrides")
+                with suppress(NotConfigured):
+                    self.recipes.resolve(family, dataset, {}, "config: overrides")
         for name, method in self.config.methods.items():
             if name in (*self.references, *STAGES, *OTHER_TARGETS):
                 raise InputError(f"config: methods: a method's name is its target, and {name} is taken")
@@ -113,10 +116,13 @@ class Plan:
         method = self.methods[name]
         kind = kind or method.dataset or ("own" if self.config.data.own else "scannet")
         recipe = self.recipes.resolve(method.family, kind, method.set, f"config: methods.{name}").ours
+        if Path(recipe.training.start).resolve() == (self.results / self.config.preset / "models" / name).resolve():
+            raise InputError(f"config: {name} cannot start from its own folder. Set training.start in a new method.")
         return recipe, self.jobs.results(recipe, self.jobs.dataset(kind), name, True)[self.config.seeds[0]]
 
     def _model(self, name: str) -> dict[str, str]:
-        return self._reference(name)[1].files(name)
+        self.models[name] = self._reference(name)[1]
+        return self.models[name].files(name)
 
     def _released(self) -> dict[str, str]:
         sheet, models = released_sheet(self.jobs)
@@ -210,14 +216,15 @@ class Plan:
             return list(filter(self.graph.finished, inputs))
         if self.preset.preflight_first and job in self.jobs.trials:
             inputs.append(self.jobs.trials[job])
-        if job in self.jobs.checks:
-            inputs.append(self.jobs.checks[job])
-        return inputs
+        inputs += self.jobs.checks.get(job, [])
+        inputs += self.jobs.watches.get(job, {}).get("scenes", [])
+        return list(dict.fromkeys(inputs))
 
     def describe(self, job: str) -> str:
         jobs = [self.graph.jobs[name] for name in (job, *self.graph.next_jobs.get(job, []))]
         if STAGES[jobs[0].stage].trains and (stopped := self.graph.continues(job)):
             jobs[0] = replace(jobs[0], paths={"continues": stopped})
+        jobs[0] = replace(jobs[0], watch=self.jobs.watches.get(job, {}))
         return orjson.dumps([asdict(job) for job in jobs]).decode()
 
     def check_code_change(self) -> None:

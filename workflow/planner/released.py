@@ -21,8 +21,7 @@ def released_sheet(jobs: ModelJobs) -> tuple[Sheet, dict[str, str]]:
     lines: list[Line] = []
     files: dict[str, str] = {}
     for (name, model), dataset in zip(models.items(), datasets):
-        job, recipe = jobs.imported(model, dataset)
-        result = jobs.scored(job, recipe, dataset, name)
+        result = jobs.outside_model(model, dataset, name)
         files |= result.files("released-" + re.sub(r"[^\w.-]", "_", name))
         # A benchmark model's scores are the hidden test set's.
         published = model.release.published if model.release and not model.release.for_benchmark else {}

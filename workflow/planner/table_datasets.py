@@ -1,6 +1,6 @@
 """What each of a table's `datasets` stands for in this run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.tables.sheet import Source
@@ -9,6 +9,7 @@ from ..inputs.datasets import PAPERS_DATASETS, Selection
 from ..schema.table import SIX_FOLDS, Table
 from .model_jobs import ModelJobs
 
+CROSS_VALIDATED = "Each room is scored by a model that was trained on the other folds, and all are then pooled."
 GIVEN_TWICE = "Six-fold scores are given twice: averaged over the areas, as in Mask3D, and with all rooms pooled."
 
 
@@ -31,8 +32,7 @@ def data_of(table: Table, jobs: ModelJobs) -> list[TableData]:
             TableData(first, Source(dataset="unstated", split="unstated", data="random features", scenes=0), [], [])
         ]
     if jobs.config.data.own and not table.benchmark and set(table.datasets) <= {*PAPERS_DATASETS, *SIX_FOLDS}:
-        own = jobs.dataset("own")  # It takes the place of the paper's dataset.
-        return [TableData(first, source_of(own), [own], [*own.remarks])]
+        return [replace(_scored("own", jobs), name=first)]  # It takes the place of the paper's dataset.
     scores = jobs.config.data.scannet.test_scores
     return [_hidden(table, scores) if name == "scannet_test" else _scored(name, jobs) for name in table.datasets]
 
@@ -43,6 +43,10 @@ def _scored(name: str, jobs: ModelJobs) -> TableData:
         whole = {"split": name.removeprefix("s3dis_"), "scenes": len(dataset.train + dataset.scored)}
         source = source_of(dataset).model_copy(update=whole | {"pooled": name.endswith("pooled")})
         return TableData(name, source, [dataset.fold(area) for area in range(1, 7)], [*dataset.remarks, GIVEN_TWICE])
+    if count := max(dataset.folds.values(), default=0):
+        whole = {"split": f"{count}fold_pooled", "scenes": len(dataset.folds), "pooled": True}
+        folds = [dataset.fold(number) for number in range(1, count + 1)]
+        return TableData(name, source_of(dataset).model_copy(update=whole), folds, [*dataset.remarks, CROSS_VALIDATED])
     remarks = list(dataset.remarks)
     if name == "s3dis" and dataset.split != "area5":
         remarks.append(f"Area {dataset.split[-1]} is scored, but the published values are for Area 5.")

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from superseg.pipeline.errors import InputError
+from superseg.pipeline.errors import InputError, some
 from superseg.pipeline.flatten import flatten
 from superseg.pipeline.tables.sheet import TICK, Claim, Entry, Figure, Line, Sheet
+from superseg.pipeline.training.recipe import Recipe
 
-from ..config import Method
+from ..config import Family, Method
 from ..schema.recipes import Recipes, Resolved, as_text
 from ..schema.table import Row, Table
 from .model_jobs import ModelJobs
@@ -22,12 +23,13 @@ class SheetBuilder:
         self.recipes, self.jobs, self.config = recipes, jobs, jobs.config
         self.datasets = data_of(table, jobs)
         self.in_columns = {column.setting for column in table.columns.values()}
-        self.named = any(row.name or row.method for row in table.rows)
+        self.named = any(row.name or row.method or row.model or row.predictions for row in table.rows)
         self.has_others = any(table.changes(row).keys() - self.in_columns for row in table.rows)
         self.reference = self._reference()
 
     def build(self) -> Sheet:
         self._check_columns()
+        self._check_metrics()
         table = self.table
         lines: list[Line] = []
         for index, row in enumerate(table.rows):
@@ -49,7 +51,7 @@ class SheetBuilder:
             stem=self.path.stem,
             paper=table.paper,
             number=table.number,
-            title=table.title,
+            title=table.title or self.path.stem,
             headings=headings,
             metrics=table.shown_metrics,
             sources=[data.source for data in self.datasets],
@@ -67,8 +69,19 @@ class SheetBuilder:
         row, source = self.table.rows[index], f"{self.path}: row {index + 1}"
         if row.method and row.method not in self.methods:
             raise InputError(f"{source}: the method {row.method} is not one of {', '.join(self.methods)}")
-        method = self.methods[row.method] if row.method else Method(family=self.table.family)
+        method = self.methods[row.method] if row.method else Method(family=self._family(row))
         return self.recipes.resolve(method.family, scope, flatten(method.set) | self.table.changes(row), source)
+
+    def _family(self, row: Row) -> Family | None:
+        """A row that starts from a model follows that model's family, unless the table names one."""
+        named = "family" in self.table.model_fields_set or "training.start" not in self.table.changes(row)
+        return self.table.family if named else None
+
+    def _check_metrics(self) -> None:
+        classes = [name for data in self.datasets for fold in data.folds[:1] for name in fold.classes.values()]
+        known = [f"AP_{name.replace(' ', '_')}" for name in classes]
+        if unknown := [name for name in self.table.metrics if name.startswith("AP_") and name not in known]:
+            raise InputError(f"{self.path}: metrics: {unknown[0]} is not one of {some(known)}")
 
     def _check_columns(self) -> None:
         """Where rows have several kinds of network, a column need not apply to all."""
@@ -83,7 +96,7 @@ class SheetBuilder:
         rows, scope = self.table.rows, self.datasets[0].scope
         plain = self.recipes.resolve(self.table.family, scope, {}, self.path).published
         marked = [index for index, row in enumerate(rows) if row.reference]
-        unchanged = (i for i, row in enumerate(rows) if not row.gain and self._resolve(i, scope).published == plain)
+        unchanged = (i for i, row in enumerate(rows) if _is_trained(row) and self._resolve(i, scope).published == plain)
         return marked[0] if marked else next(unchanged, 0)
 
     def _line(self, index: int, row: Row) -> Line:
@@ -95,7 +108,11 @@ class SheetBuilder:
             ours = theirs
         others = [f"{key}={as_text(theirs[key])}" for key in changes if key not in self.in_columns]
         setting = [f"method={row.method}"] if row.method else []
-        name = row.name or row.method or table.paper
+        outside = row.model or row.predictions
+        if outside:
+            ours = {}
+            setting = [f"{'model' if row.model else 'predictions'}={Path(outside[0]).name}"]
+        name = row.name or row.method or (Path(outside[0]).name if outside else table.paper or table.family)
         cells = [name] if self.named else []
         for key, column in table.columns.items():
             applies = column.setting in ours
@@ -120,9 +137,11 @@ class SheetBuilder:
         if data.name == "scannet_test":
             scores = self.config.data.scannet.test_scores if index == self.reference else {}
             return Entry(figures={metric: Figure(mean=value) for metric, value in scores.items()})
+        if self.table.rows[index].model or self.table.rows[index].predictions:
+            return self._outside_entry(self.table.rows[index], recipe.ours, data, label)
         folds = []
         for fold in data.folds:
-            where = f", {fold.label} {fold.split}" if self.datasets[1:] else ""
+            where = f", {fold.label} {fold.split}" if self.datasets[1:] or fold.folds else ""
             folds.append(self.jobs.results(recipe.ours, fold, label + where, index == self.reference))
         if self.table.measures == "times":
             train = folds[0][self.config.seeds[0]].train
@@ -137,6 +156,21 @@ class SheetBuilder:
             departures=[*recipe.departures, EARLIER_RECIPE] if earlier else recipe.departures,
             as_published=data.folds[0].complete and paper_split and not (recipe.overridden or earlier),
             own_pretraining=(recipe.published.training.start, recipe.ours.training.start) == ("sstnet", "pretrained"),
+        )
+
+    def _outside_entry(self, row: Row, recipe: Recipe, data: TableData, label: str) -> Entry:
+        jobs, departures = self.jobs, ["not trained in this study"]
+        models = [jobs.find_model(given) for given in row.model]
+        runs = [[jobs.outside_model(model, fold, label) for fold in data.folds] for model in models]
+        for path in (Path(given).expanduser() for given in row.predictions):
+            runs.append([jobs.outside_predictions(path, recipe, fold, label) for fold in data.folds])
+        if row.predictions or not all("trained_rooms" in model.details for model in models):
+            departures.append("what it was trained on is not known")
+        return Entry(
+            results={number: [result.score for result in folds] for number, folds in enumerate(runs)},
+            trainings=list(dict.fromkeys(result.train for folds in runs for result in folds)),
+            departures=departures,
+            as_published=data.folds[0].complete,
         )
 
     def _gain_line(self, row: Row, before: Line, after: Line) -> Line:
@@ -166,6 +200,10 @@ class SheetBuilder:
             for claim in self.table.claims
             if claim.dataset in names
         ]
+
+
+def _is_trained(row: Row) -> bool:
+    return not (row.gain or row.model or row.predictions)
 
 
 def _cell(published: Any, ours: Any, tick: bool) -> str:

@@ -78,3 +78,16 @@ rule check:
     conda: "../environment.yaml"
     message: "{rule} {params.label}"
     shell: RUN
+
+
+rule unseen:
+    """Checks that a model from outside was trained on none of the scored scans."""
+    input: job_inputs
+    output: touch("results/store/markers/unseen/{job}")
+    log: "results/logs/unseen/{job}.log"
+    params: **JOB
+    priority: job_priority
+    resources: **machine.resources("unseen")
+    conda: "../environment.yaml"
+    message: "{rule} {params.label}"
+    shell: RUN

@@ -28,6 +28,19 @@ rule dbscan:
     shell: RUN
 
 
+rule import_predictions:
+    """Reads predictions from another codebase, in the benchmark's format."""
+    input: job_inputs
+    output: touch("results/store/markers/import_predictions/{job}")
+    log: "results/logs/import_predictions/{job}.log"
+    params: **JOB
+    priority: job_priority
+    resources: **machine.resources("import_predictions")
+    conda: "../environment.yaml"
+    message: "{rule} {params.label}"
+    shell: RUN
+
+
 rule score:
     """Compares the predictions with the labels."""
     input: job_inputs

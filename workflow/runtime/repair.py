@@ -4,7 +4,7 @@ from itertools import chain
 from pathlib import Path
 
 from superseg.pipeline.jobs.published import read_stamp, stamps_in
-from superseg.pipeline.jobs.store import CURVE, DONE, RECORD, id_of, read_record
+from superseg.pipeline.jobs.store import CURVE, DONE, FREED, RECORD, id_of, read_record
 from superseg.pipeline.stages import STAGES
 
 
@@ -21,6 +21,6 @@ def repair(store: Path) -> None:
         for stamp in stamps_in(folder):
             if any(source.rpartition("/")[0] in redone for source in read_stamp(stamp).values()):
                 stamp.replace(stamp.with_name("redone"))  # No plan has this name, so its files count as outdated.
-    for name in (RECORD, CURVE, DONE):
+    for name in (RECORD, CURVE, DONE, FREED):
         for job in redone:
             (store / job / name).unlink(missing_ok=True)

@@ -27,13 +27,16 @@ class Session:
         self.lock = FileLock(results / "store" / "locks" / "run.lock", thread_local=False)
         self.tracker: subprocess.Popen[bytes] | None = None
 
-    def start(self) -> None:
+    def claim(self) -> None:
         try:
             self.lock.acquire(timeout=2)
         except Timeout:
             raise InputError(
                 "Another run is working in this folder. `snakemake tables_so_far` shows its state."
             ) from None
+
+    def start(self) -> None:
+        self.claim()
         for name in ("scannet", "s3dis"):
             os.environ[f"SUPERSEG_{name.upper()}_URL"] = str(getattr(self.config.data, name).url or "")
         if self.config.loader_workers is not None:
@@ -44,6 +47,9 @@ class Session:
             environment = os.environ | {"MLFLOW_TRACKING_URI": tracking.uri or ""}
             command.append(f"--experiment={tracking.experiment}")
             self.tracker = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True)
+
+    def close(self) -> None:
+        self.lock.release()
 
     def stop(self) -> None:
         """Closing the tracker's input, as our death would too, makes it copy what is left and exit."""

@@ -1,6 +1,6 @@
 """Resolves a row's settings from the published recipe, the preset, the user's overrides and the row itself."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache
 from pkgutil import resolve_name
@@ -11,11 +11,14 @@ from pydantic import Field
 from superseg.model.kinds import BACKBONES, DECODERS, LOSSES, settings_class
 from superseg.model.settings import Settings
 from superseg.pipeline.datasets.kinds import DATASETS
-from superseg.pipeline.errors import reading
+from superseg.pipeline.errors import InputError, reading
 from superseg.pipeline.flatten import flatten, nest
+from superseg.pipeline.settings import STARTS, InputSettings
 from superseg.pipeline.training.recipe import Recipe
 
 from ..config import HERE, Family, Method, Preset, read_yaml, validated
+from ..inputs.locations import NotConfigured
+from ..inputs.models import OutsideModel
 
 KINDS = {"backbone": BACKBONES, "decoder": DECODERS, "loss": LOSSES}  # the sections whose settings depend on a kind
 HARMLESS = ("mixed_precision", "accumulation", "min_confidence")
@@ -58,8 +61,11 @@ class Recipes:
     preset: Preset
     overrides: dict[str, Any]
     has_sstnet: bool = False
+    find_model: Callable[[str], OutsideModel] | None = None
 
-    def resolve(self, family: Family, dataset: str, changes: dict[str, Any], source: object) -> Resolved:
+    def resolve(self, family: Family | None, dataset: str, changes: dict[str, Any], source: object) -> Resolved:
+        """Without a `family`, it is that of the model that `changes` start from, or else SPFormer's."""
+        family = family or self._family_of(flatten(changes).get("training.start"))
         changes = _in_scope(changes, family, dataset).values
         base = _in_scope(family_file(family).published, family, dataset).values
         preset = _in_scope(self.preset.overrides, family, dataset).values
@@ -71,11 +77,20 @@ class Recipes:
         stand_in = {}
         if base.get("training.start") == "sstnet" and not (self.has_sstnet and fits):
             stand_in = {"training.start": "pretrained"}
+        model = self._model(everything.get("training.start"))
+        inherited = _inherited(model, everything, changes) if model else {}
 
         # A key that was written for this very kind must be one of its settings.
         strict = {key for key in user.aimed if f"{key.partition('.')[0]}.kind" not in changes} | changes.keys()
-        ours = _recipe(base | stand_in | preset | user.values | changes, source, strict)
-        ours = _scaled(ours, self.preset.query_scale.get(family, 1))
+        try:
+            ours = _recipe(base | stand_in | preset | inherited | user.values | changes, source, strict)
+        except InputError as error:
+            if not model or "training.start" in changes:
+                raise
+            _recipe(everything, source, strict)  # A mistake that is not the model's stops the run.
+            raise NotConfigured(f"{error}, given that it starts from {model.label}") from error
+        if "decoder.queries" not in inherited:
+            ours = _scaled(ours, self.preset.query_scale.get(family, 1))
         published = _recipe(base | changes, source)
         plain = flatten(_recipe(base | stand_in | changes, source).model_dump())
         changed = [key for key, value in flatten(ours.model_dump()).items() if value != plain.get(key)]
@@ -84,6 +99,29 @@ class Recipes:
         if not self.preset.generated_data:
             departures += [text for text, only in family_file(family).departures.items() if dataset in only or not only]
         return Resolved(ours, published, departures, overridden)
+
+    def _model(self, start: object) -> OutsideModel | None:
+        return self.find_model(start) if self.find_model and isinstance(start, str) and start not in STARTS else None
+
+    def _family_of(self, start: object) -> Family:
+        model = self._model(start)
+        return "queryformer" if model and model.kinds["decoder"] == "queryformer" else "spformer"
+
+
+def _inherited(model: OutsideModel, everything: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """The settings that a model's weights depend on, by dotted key. Its decoder's are left out if we have another."""
+    details, kind = model.details, model.kinds["decoder"]
+    inputs = InputSettings(**details["input"]).model_dump(
+        exclude={"background_labels", "targets"}
+    )  # These are the data's.
+    sections = {"input": inputs, "backbone": details["backbone"]}
+    # Under `overrides`, a start reaches rows of every family, and each keeps its kind of decoder.
+    ours = (
+        changes.get("decoder.kind", kind) if "training.start" in changes else everything.get("decoder.kind", "spformer")
+    )
+    if ours == kind:
+        sections["decoder"] = details["decoder"]
+    return flatten(sections)
 
 
 def _in_scope(layer: dict[str, Any], family: str, dataset: str) -> Layer:
@@ -131,9 +169,11 @@ def _departures(recipe: Recipe, published: Recipe, dataset: str) -> list[str]:
         found.append(f"backbone from semantic and {recipe.pretraining.target} pretraining{instead}")
         if recipe.pretraining.accumulation > 1:
             found.append(f"pretraining.accumulation={recipe.pretraining.accumulation}")
+    if recipe.training.start not in STARTS:
+        found.append(f"fine-tuned from {recipe.training.start}")
     if dataset == "s3dis" and recipe.decoder.superpoint_pooling:
         found.append("our own superpoints, since the paper's were not released")
-    unused = ["pretraining."]
+    unused = ["pretraining."] if recipe.training.start in STARTS else ["pretraining.", "training.start"]
     if (geometry := resolve_name(DATASETS[dataset]).geometry) != "either":
         unused.append("superpoints.cloud." if geometry == "mesh" else "superpoints.mesh.")
     theirs = flatten(published.model_dump())

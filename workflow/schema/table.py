@@ -1,12 +1,13 @@
 """A paper's table as data: each row is a small override of the published recipe."""
 
+from itertools import product
+from math import prod
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from superseg.model.settings import Settings
 from superseg.pipeline.datasets.kinds import DATASETS
-from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.flatten import flatten
 
 from ..config import Family
@@ -21,10 +22,12 @@ def _is_dataset(name: str) -> str:
 
 
 ScoredOn = Annotated[str, AfterValidator(_is_dataset)]
+MAX_ROWS = 1000
+Paths = Annotated[tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 RATES = ["coverage_rate", "repetition_rate"]
 SCORES = [
     *["mAP", "AP50", "AP25", "box_AP50", "box_AP25", "mPrec", "mRec", "mCov", "mWCov", *RATES],
-    *["mAP_head", "mAP_common", "mAP_tail", *(f"AP_{name.replace(' ', '_')}" for name in CLASSES.values())],
+    *["mAP_head", "mAP_common", "mAP_tail"],
 ]
 TIMES = [
     "superpoint_extraction_cpu_ms", "backbone_ms", "superpoint_pooling_ms", "query_decoder_ms", "total_ms", "params_M",
@@ -45,6 +48,8 @@ class Column(Settings):
 class Row(Settings):
     set: dict[str, Any] = Field(default_factory=dict)  # its changes, by column name or by dotted setting
     method: str | None = None  # a reference model or one under `methods`, which `set` then changes
+    model: Paths = ()  # Nothing is trained: it scores this model's name or folder. Several count as seeds.
+    predictions: Paths = ()  # It scores this folder or zip in the benchmark's format. Several count as seeds.
     name: str | None = None  # what the column Method says
     id: str | None = None  # a name that claims can refer to
     published: Values = Field(default_factory=list)  # the paper's values, by dataset and then by metric
@@ -63,9 +68,9 @@ class PaperClaim(Settings):
 
 
 class Table(Settings):
-    paper: str  # the paper's name, for the caption
-    number: PositiveInt  # the table's number in it
-    title: str  # the rest of the caption
+    paper: str = ""  # the paper's name, for the caption
+    number: PositiveInt | None = None  # the table's number in it
+    title: str = ""  # the rest of the caption; by default the file's name
     family: Family = "spformer"  # the family whose recipe the rows change
     datasets: Annotated[tuple[ScoredOn, ...], Field(min_length=1)] = ("scannet",)  # Each gets a block of figures.
     metrics: Annotated[tuple[str, ...], Field(min_length=1)] = ("mAP", "AP50", "AP25")  # its columns of figures
@@ -74,7 +79,9 @@ class Table(Settings):
     setting: str | None = None  # If given, the CSV's column `setting` says this for all rows.
     columns: dict[str, Column] = Field(default_factory=dict)
     quoted: dict[str, Values] = Field(default_factory=dict)  # other methods' published values, by name
-    rows: Annotated[list[Row], Field(min_length=1)]
+    rows: Annotated[list[Row], Field(min_length=1, max_length=MAX_ROWS)]
+    # Lists of values, by column name or dotted setting. Each row is repeated for each combination of them.
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     claims: list[PaperClaim] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)  # printed under the table
 
@@ -95,10 +102,38 @@ class Table(Settings):
         own = values.get(dataset, []) if isinstance(values, dict) else values[start:]
         return {metric: value for metric, value in zip(self.shown_metrics, own) if value is not None}
 
+    @field_validator("metrics")
+    @classmethod
+    def _without_spaces(cls, metrics: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name.replace(" ", "_") for name in metrics)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_grid(cls, values: Any) -> Any:
+        """A setting of the grid also gets a column. What is malformed is left for its field to report."""
+        if not isinstance(values, dict) or not isinstance(values.get("grid"), dict):
+            return values
+        grid, rows, columns = flatten(values["grid"]), values.get("rows", [{}]), values.get("columns", {})
+        if not all(isinstance(own, list) and own for own in (rows, *grid.values())) or not isinstance(columns, dict):
+            return values | {"grid": grid}
+        if prod(map(len, grid.values())) > MAX_ROWS:
+            raise ValueError(f"grid: it has over {MAX_ROWS:,} combinations")
+        combinations = [dict(zip(grid, chosen)) for chosen in product(*grid.values())]
+        expanded = []
+        for row in rows:
+            if isinstance(row, dict) and isinstance(row.get("set", {}), dict) and not {"model", "predictions"} & {*row}:
+                expanded += [row | {"set": row.get("set", {}) | combination} for combination in combinations]
+            else:
+                expanded.append(row)
+        added = {key: {"setting": key, "heading": key} for key in grid if key not in columns}
+        return values | {"grid": grid, "rows": expanded, "columns": columns | added}
+
     @model_validator(mode="after")
     def _metrics_fit(self) -> Self:
-        if unknown := [name for name in self.metrics if name not in (TIMES if self.measures == "times" else SCORES)]:
-            raise ValueError(f"{unknown[0]}: the metrics are all of {', '.join(SCORES)}; or all of {', '.join(TIMES)}")
+        known = TIMES if self.measures == "times" else [*SCORES, *(n for n in self.metrics if n.startswith("AP_"))]
+        if unknown := [name for name in self.metrics if name not in known]:
+            scores = ", ".join([*SCORES, "AP_<class>"])
+            raise ValueError(f"{unknown[0]}: the metrics are all of {scores}; or all of {', '.join(TIMES)}")
         if self.family == "spformer" and (self.layer_keys or set(RATES) & set(self.metrics)):
             raise ValueError("layer costs and query rates need family: queryformer")
         if self.measures == "times" and not (self.benchmark and self.datasets == ("scannet",)):
@@ -113,6 +148,10 @@ class Table(Settings):
         for index, row in enumerate(self.rows):
             if isinstance(row.published, list) and len(row.published) not in (0, values):
                 raise ValueError(f"row {index + 1} needs {values} published values")
+            if (row.model or row.predictions) and (row.set or row.method or self.measures != "scores"):
+                raise ValueError(f"row {index + 1} is from outside, so it has only scores, and takes no settings")
+            if row.model and row.predictions:
+                raise ValueError(f"row {index + 1} has both a model and predictions")
             if row.gain and (row.set or index < 2 or self.rows[index - 1].gain or self.rows[index - 2].gain):
                 raise ValueError(f"row {index + 1} is a gain, so it takes no settings and follows two plain rows")
         ids = [row.id for row in self.rows]

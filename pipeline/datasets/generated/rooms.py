@@ -6,6 +6,7 @@ import numpy as np
 import orjson
 
 from superseg.pipeline.io.mesh import write_mesh
+from superseg.pipeline.settings import RoomSettings
 
 from ..scannet import LABEL_MAP, scan_files, unlabelled_mesh
 from .furniture import bathtub, bed, bookshelf, cabinet, clutter, desk, refrigerator, sofa, toilet
@@ -41,6 +42,16 @@ def write_rooms(root: Path, names: list[str], seed: int, spacing: float) -> None
 def write_unlabelled_rooms(root: Path, names: list[str], seed: int, spacing: float) -> None:
     for name in names:
         write_room(root, name, seed, spacing, labelled=False)
+
+
+def write_labelled_room(path: Path, seed: int) -> None:
+    """As one file. The room depends on its name and the seed."""
+    random = np.random.default_rng([seed, *path.stem.encode()])
+    room = furnish_home(random)
+    mesh, box = scan(room, RoomSettings().spacing, random)
+    owner = np.repeat(np.arange(len(room.items)), [len(item.boxes) for item in room.items])[box]
+    label = np.array([IDS[item.category][1] if item.category else 0 for item in room.items], np.int32)[owner]
+    write_mesh(path, mesh, label=label, instance=np.where(label > 0, owner + 1, 0).astype(np.int32))
 
 
 def write_label_map(root: Path) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from superseg.pipeline.errors import InputError, reading, some
+from ..errors import InputError, reading, some
 
 
 def read_names(path: Path, spellings: Mapping[str, str] = {}) -> list[str]:

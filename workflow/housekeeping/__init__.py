@@ -1,0 +1,1 @@
+"""`superseg ls` and `superseg gc`."""

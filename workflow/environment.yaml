@@ -1,5 +1,5 @@
 # The libraries of the jobs, for `snakemake --sdm conda`. The versions are those of `make install`.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip

@@ -55,6 +55,7 @@ def test_each_documented_check_can_be_planned(path, real_data):
     config = yaml.safe_load(path.read_text())
     for key, folder in (("scannet", "scannet"), ("own", "labelled_clouds")):
         config.get("data", {}).get(key, {})["folder"] = str(real_data / folder)
+    config.pop("tables", None)  # Such a table starts from a model that is not here.
     assert Plan(config).outputs("queryformer")
 
 

@@ -109,12 +109,14 @@ class Recipes:
 
 
 def _inherited(model: OutsideModel, everything: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """The settings that a model's weights depend on, by dotted key. Its decoder's are left out if we have another."""
+    """The settings that a model's weights are used to, by dotted key. Its decoder's are left out if we have another."""
     details, kind = model.details, model.kinds["decoder"]
     inputs = InputSettings(**details["input"]).model_dump(
         exclude={"background_labels", "targets"}
     )  # These are the data's.
     sections = {"input": inputs, "backbone": details["backbone"]}
+    if "augmentation" in details:
+        sections["augmentation"] = details["augmentation"]
     # Under `overrides`, a start reaches rows of every family, and each keeps its kind of decoder.
     ours = (
         changes.get("decoder.kind", kind) if "training.start" in changes else everything.get("decoder.kind", "spformer")

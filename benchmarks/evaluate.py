@@ -68,4 +68,4 @@ def evaluate(scan: Scan) -> Iterator[Measurement]:
 
     peer_seconds, (ours_seconds,) = seconds(peer, 1), race(ours)  # It takes long, and always uses every core.
     np.testing.assert_allclose(ours(), found[0], atol=1e-6)
-    yield Measurement("evaluate", scan.title, ours_seconds, RELEASED, peer_seconds)
+    yield Measurement("evaluate", scan.title, ours_seconds, RELEASED, {max(ours_seconds): peer_seconds})

@@ -29,7 +29,7 @@ from superseg.workflow.schema.recipes import reference_methods
 
 from .inputs import SIZES, Scan, scans
 from .models import Ours
-from .peers import RELEASED, Skipped, released_config, released_dataset, released_model, write_for_release
+from .peers import RELEASED, Skipped, released_config, released_dataset, released_model
 from .timing import Measurement, race, seconds
 
 WARM_STEPS, STEPS = 20, 40
@@ -50,7 +50,6 @@ def our_steps(name: str, scan: Scan, device: torch.device) -> Iterator[int]:
 
 
 def released_steps(scan: Scan, device: torch.device) -> Iterator[int]:
-    write_for_release(scan)
     model, dataset = released_model(training=True).to(device), released_dataset(scan, "train")
     optimizer, loader = torch.optim.AdamW(model.parameters(), 1e-4, weight_decay=0.05), released_config()["dataloader"]
     for batch in DataLoader(
@@ -68,9 +67,11 @@ def measure(name: str, scan: Scan, device: torch.device) -> Iterator[Measurement
     except Skipped as reason:
         print(f"Skipping the peer, whose target is then unmet: {reason}.")
         peer = None
-    yield Measurement(
-        f"train_scan_{name}", scan.title, per_scan(our_steps(name, scan, device)), peer and RELEASED, peer
-    )
+    times = {LOADER_THREADS: per_scan(our_steps(name, scan, device))}
+    if peer:
+        yield Measurement(f"train_scan_{name}", scan.title, times, RELEASED, {LOADER_THREADS: peer})
+    else:
+        yield Measurement(f"train_scan_{name}", scan.title, times)
 
     ours, mesh = Ours(name, scan.scene), read_mesh(scan.mesh)
     predictor = Predictor(ours.network.to(device), ours.sampler, ours.inference)
@@ -90,7 +91,7 @@ def main(names: list[str]) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         for scan in scans(Path(scratch), SIZES[:1]):
             for result in (result for name in names or reference_methods() for result in measure(name, scan, device)):
-                results.append(result._asdict() | machine)
+                results.append(result.summary() | machine)
                 print(result, flush=True)
     write_json(Path("results/gpu_benchmarks.json"), results)
     return failed

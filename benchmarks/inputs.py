@@ -7,14 +7,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from superseg.pipeline.data.scene import Scene, read_scene
 from superseg.pipeline.datasets.generated.rooms import write_label_map, write_room
 from superseg.pipeline.datasets.scannet import LABEL_MAP, ScanNet, scan_files
+from superseg.pipeline.geometry.voxels import group_means, voxelize
+from superseg.pipeline.io.files import write_json
 from superseg.pipeline.io.mesh import read_mesh, write_mesh
 from superseg.pipeline.jobs.store import Job, Work
+from superseg.pipeline.settings import MeshSuperpointSettings
 from superseg.pipeline.stages import prepare
+from superseg.pipeline.superpoints.mesh import mesh_superpoints
 
-NAME = "scene0000_00"
+NAME, UNLABELLED = "scene0000_00", "scene0470_00"
 REAL = Path(os.environ.get("SUPERSEG_TEST_DATA", "../shared/data"))
 SIZES = (130_000, 550_000)  # ScanNet's median and largest scans
 SPACING = 0.02
@@ -53,7 +59,28 @@ def scans(scratch: Path, sizes: tuple[int, ...] = SIZES) -> Iterator[Scan]:
         yield Scan(NAME, root)
     else:
         print(f"Skipping {NAME}: point SUPERSEG_TEST_DATA at a folder that holds scannet/scans/{NAME}.")
+    if (mesh := REAL / "scans" / f"{UNLABELLED}_vh_clean_2.ply").exists():
+        yield with_made_up_objects(scratch, mesh)
     yield from (generated(scratch, vertices) for vertices in sizes)
+
+
+def with_made_up_objects(scratch: Path, source: Path) -> Scan:
+    """A real mesh without labels. Each cubic metre's superpoints are called a chair or a wall, so that it can train."""
+    (root := scratch / source.stem).mkdir()
+    write_label_map(root)
+    mesh_path, segments_path, objects_path = scan_files(root, NAME)
+    mesh_path.parent.mkdir(parents=True)
+    shutil.copyfile(source, mesh_path)
+    mesh = read_mesh(source)
+    segment = mesh_superpoints(mesh, MeshSuperpointSettings())
+    cube = voxelize(group_means(mesh.xyz, segment, segment.max() + 1))[1]
+    groups = [
+        {"label": "chair" if number % 2 else "wall", "segments": np.flatnonzero(cube == number).tolist()}
+        for number in range(cube.max() + 1)
+    ]
+    write_json(segments_path, {"segIndices": segment.tolist()})
+    write_json(objects_path, {"segGroups": groups})
+    return Scan(f"{UNLABELLED}, {len(mesh.xyz):,} vertices", root)
 
 
 def generated(scratch: Path, vertices: int) -> Scan:

@@ -1,4 +1,4 @@
-"""Inference and a training step, at published size in float32."""
+"""Inference and a training step, at published size. Our step is in mixed precision, and all else in float32."""
 
 import multiprocessing
 from collections.abc import Iterator

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -60,6 +61,8 @@ def released_config() -> dict[str, Any]:
 
 def released_preparation(scan: Scan) -> Callable[[], Path]:
     """Its script prepares a folder when it is loaded, so it is loaded on an empty one."""
+    if missing := [name for name in ("open3d", "segmentator") if not find_spec(name)]:
+        raise Skipped(f"the released preparation needs {' and '.join(missing)}")
     script = peer_path("SUPERSEG_SPFORMER") / "data/scannetv2/prepare_data_inst.py"
     folder = scan.root / "peer"
     folder.mkdir(exist_ok=True)
@@ -79,7 +82,7 @@ def released_preparation(scan: Scan) -> Callable[[], Path]:
 
 
 def write_for_release(scan: Scan) -> None:
-    """Our prepared scene in its format, for a machine that lacks what its own preparation needs."""
+    """Our prepared scene in its format, since its own preparation needs two more libraries."""
     scene = scan.scene
     instance, classes = scene.objects(list(CLASSES))
     label = np.append(classes + 2, -100)[instance]  # Wall and floor come first.
@@ -95,7 +98,7 @@ def _prepared(scan: Scan) -> Path:
 def released_dataset(scan: Scan, split: str) -> Any:
     settings, module = released_config()["data"][split], released("dataset")
     if not (path := _prepared(scan)).exists():
-        released_preparation(scan)()
+        write_for_release(scan)
     settings |= {"data_root": path.parent, "prefix": "", "voxel_cfg": SimpleNamespace(**settings["voxel_cfg"])}
     dataset = module.build_dataset(settings, logging.getLogger())
     dataset.load = partial(torch.load, weights_only=False)  # Its own script has just written the file.

@@ -23,7 +23,7 @@ def main(names: list[str]) -> None:
         for benchmark in (b for b in BENCHMARKS if b.__name__ in names or not names):
             try:
                 for result in (result for scan in inputs for result in benchmark(scan)):
-                    results.append(result._asdict())
+                    results.append(result.summary())
                     print(result, flush=True)
             except Skipped as reason:
                 print(f"Skipping {benchmark.__name__}, whose target is then unmet: {reason}.")

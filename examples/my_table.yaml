@@ -1,5 +1,3 @@
-paper: Ours
-number: 1
 title: The baseline against each idea
 datasets: [arrays]
 rows:

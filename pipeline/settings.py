@@ -157,7 +157,7 @@ class Schedule(Settings):
     # The share of the steps over which the learning rate rises. By default 0.3 for one_cycle, and otherwise 0.
     warmup: Annotated[float, Field(ge=0, lt=1)] | None = None
     clip_norm: PositiveFloat | None = None  # the largest norm of a step's gradient
-    mixed_precision: bool = True  # A GPU trains in float16; the CPU always trains in float32.
+    mixed_precision: bool = True  # float16 on a GPU, and bfloat16 products on a processor that has them
 
 
 class PretrainingSettings(Schedule):

@@ -41,10 +41,10 @@ class Block(nn.Module):
         self.shortcut_norm = None if inputs == width else SlowNorm(width, relu=False)
 
     def forward(self, features: Tensor, grid: Grid) -> Tensor:
-        hidden = self.norm2(self.conv2(self.norm1(self.conv1(features, grid)), grid))
+        hidden = self.conv2(self.conv1(features, grid, norm=self.norm1), grid, norm=self.norm2)
         if self.shortcut and self.shortcut_norm:
-            features = self.shortcut_norm(self.shortcut(features, grid))
-        return F.relu(hidden + features, inplace=True)
+            features = self.shortcut(features, grid, norm=self.shortcut_norm)
+        return F.relu(hidden.add_(features), inplace=True)
 
 
 class Blocks(nn.ModuleList):
@@ -95,7 +95,7 @@ class Res16UNet(Backbone):
 
     def pyramid(self, features: Tensor, grid: Grid) -> list[tuple[Tensor, Grid]]:
         """Features at strides 16, 8, 4, 2 and 1."""
-        skips = [(self.stem_norm(self.stem(features, grid)), grid)]
+        skips = [(self.stem(features, grid, norm=self.stem_norm), grid)]
         for stage in self.down:
             skips.append(stage(*skips[-1]))
         levels = [skips.pop()]

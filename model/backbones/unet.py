@@ -34,8 +34,8 @@ class Block(nn.Module):
         self.shortcut = None if inputs == width else Conv(inputs, width, 1)
 
     def forward(self, features: Tensor, grid: Grid) -> Tensor:
-        hidden = self.conv1(self.norm1(features), grid)
-        return self.conv2(self.norm2(hidden), grid).add_(self.shortcut(features, grid) if self.shortcut else features)
+        hidden = self.conv1(self.norm1(features), grid, norm=self.norm2)
+        return self.conv2(hidden, grid, residual=self.shortcut(features, grid) if self.shortcut else features)
 
 
 class Level(nn.Module):

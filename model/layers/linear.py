@@ -20,7 +20,8 @@ class Linear(nn.Linear):
         if small or not input.is_cpu or torch.is_autocast_enabled("cpu") or input.dtype != torch.float32:
             return super().forward(input)
         rows = input.flatten(0, -2)
-        product = Convolution.apply(rows, self.weight.T[None], _identity(len(rows)), _identity(len(rows)))
+        rules = _identity(len(rows))
+        product = Convolution.apply(rows, self.weight.T[None], rules, rules, None)
         return product.add_(self.bias).unflatten(0, input.shape[:-1])
 
 

@@ -9,6 +9,8 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
+from .norm import BatchNorm
+
 
 class Grid(Protocol):
     """The occupied voxels at one resolution. Each backend implements this."""
@@ -17,8 +19,10 @@ class Grid(Protocol):
     def coords(self) -> Tensor:
         """[V, 4] rows of (scene, x, y, z), in the order of the features."""
 
-    def convolve(self, features: Tensor, weight: Tensor) -> Tensor:
-        """A submanifold convolution: the output has the same voxels."""
+    def convolve(
+        self, features: Tensor, weight: Tensor, residual: Tensor | None = None, norm: BatchNorm | None = None
+    ) -> Tensor:
+        """A submanifold convolution: the output has the same voxels. `residual` is added to it, and `norm` follows."""
 
     def downsample(self, features: Tensor, weight: Tensor) -> tuple[Tensor, "Grid"]:
         """A 2³ convolution of stride 2, and the coarser grid that it lands on."""
@@ -39,8 +43,11 @@ class Conv(_Kernel):
     def __init__(self, inputs: int, outputs: int, size: int = 3) -> None:
         super().__init__(inputs, outputs, size)
 
-    def forward(self, features: Tensor, grid: Grid) -> Tensor:
-        return grid.convolve(features, self.weight)
+    def forward(
+        self, features: Tensor, grid: Grid, residual: Tensor | None = None, norm: BatchNorm | None = None
+    ) -> Tensor:
+        """norm(convolution + residual). Given these, the CPU spares a pass over memory for each."""
+        return grid.convolve(features, self.weight, residual, norm)
 
 
 class Down(_Kernel):

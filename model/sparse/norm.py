@@ -38,6 +38,12 @@ class BatchNorm(nn.BatchNorm1d):
         spread = (variance + self.eps).rsqrt()
         return _Normalise.apply(features.float(), self.weight, self.bias, mean, spread, floor, measured)
 
+    def folded(self) -> Tensor:
+        """In evaluation, as a [3, C] scale, shift and floor."""
+        scale = self.weight * (self.running_var + self.eps).rsqrt()
+        floor = torch.full_like(scale, 0 if self.relu else -torch.inf)
+        return torch.stack([scale, self.bias - self.running_mean * scale, floor])
+
     def unfused(self, features: Tensor) -> Tensor:
         statistics = self.running_mean, self.running_var, self.weight, self.bias
         normed = F.batch_norm(features, *statistics, self._measures(features), self.momentum, self.eps)
@@ -54,17 +60,18 @@ class _Normalise(torch.autograd.Function):
     ) -> Tensor:
         out, scale = allocate(*x.shape), weight * spread
         launch(_affine, out, x, mean, scale, bias, floor)
-        ctx.save_for_backward(x, out, mean, spread, scale)
+        ctx.save_for_backward(x, bias, mean, spread, scale)  # The output is cheaper to work out again than to read.
         ctx.floor, ctx.measured = floor, measured
         return out
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
-        (x, out, mean, spread, scale), grad = ctx.saved_tensors, grads[0].contiguous()
-        bias_grad, moment = _band_sums(_band_gradients, x, mean, grad, out, ctx.floor)
+        x, bias, mean, spread, scale = ctx.saved_tensors
+        grad = grads[0].contiguous()
+        bias_grad, moment = _band_sums(_band_gradients, x, mean, grad, scale, bias, ctx.floor)
         share = ctx.measured / len(x)  # Measured statistics depend on the input too.
         x_grad, offset, slope = allocate(*x.shape), bias_grad * share, moment * spread**2 * share
-        launch(_input_gradient, x_grad, x, mean, grad, out, ctx.floor, scale, offset, slope)
+        launch(_input_gradient, x_grad, x, mean, grad, bias, ctx.floor, scale, offset, slope)
         return x_grad, moment * spread, bias_grad, None, None, None, None
 
 
@@ -103,21 +110,21 @@ def _affine(out: Array, x: Array, mean: Array, scale: Array, bias: Array, floor:
 
 
 @njit(cache=True, nogil=True, parallel=True)
-def _band_gradients(bands: Array, x: Array, mean: Array, grad: Array, out: Array, floor: float) -> None:
+def _band_gradients(bands: Array, x: Array, mean: Array, grad: Array, scale: Array, bias: Array, floor: float) -> None:
     for band in prange(len(bands)):
         for row in range(band * BAND, min((band + 1) * BAND, len(x))):
             for c in range(x.shape[1]):
-                passed = grad[row, c] * np.float32(out[row, c] > floor)
+                passed = grad[row, c] * np.float32((x[row, c] - mean[c]) * scale[c] + bias[c] > floor)
                 bands[band, 0, c] += passed
                 bands[band, 1, c] += passed * (x[row, c] - mean[c])
 
 
 @njit(cache=True, nogil=True, parallel=True)
 def _input_gradient(
-    x_grad: Array, x: Array, mean: Array, grad: Array, out: Array, floor: float, scale: Array, offset: Array,
+    x_grad: Array, x: Array, mean: Array, grad: Array, bias: Array, floor: float, scale: Array, offset: Array,
     slope: Array,
 ) -> None:  # fmt: skip
     for row in prange(len(x)):
         for c in range(x.shape[1]):
-            passed = grad[row, c] * np.float32(out[row, c] > floor)
+            passed = grad[row, c] * np.float32((x[row, c] - mean[c]) * scale[c] + bias[c] > floor)
             x_grad[row, c] = scale[c] * (passed - offset[c] - slope[c] * (x[row, c] - mean[c]))

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from . import tiles
+from .norm import BatchNorm
 
 # spconv drops the last slab of an odd extent, which would make a scene depend on its batch.
 # This multiple keeps the extent even through seven halvings.
@@ -58,7 +59,15 @@ class SpconvGrid:
     def coords(self) -> Tensor:
         return self.tensor.indices
 
-    def convolve(self, features: Tensor, weight: Tensor) -> Tensor:
+    def convolve(
+        self, features: Tensor, weight: Tensor, residual: Tensor | None = None, norm: BatchNorm | None = None
+    ) -> Tensor:
+        out = self._submanifold(features, weight)
+        if residual is not None:
+            out = out.add_(residual)
+        return norm(out) if norm else out
+
+    def _submanifold(self, features: Tensor, weight: Tensor) -> Tensor:
         if len(weight) == 1:  # spconv would read this kernel's memory transposed.
             return features @ weight.squeeze(0)
         # Rules made without gradients lack the backward half, so they are kept apart.

@@ -24,6 +24,9 @@ def _check(scan: RawScan, source: str) -> None:
     mesh, label, instance, vertex, *_ = scan
     if mesh.rgb.dtype != np.uint8 or mesh.rgb.shape != mesh.xyz.shape or not np.isfinite(mesh.xyz).all():
         raise InputError(f"{source}: its reader must give finite [N, 3] positions, and [N, 3] colours as uint8")
+    faces = mesh.faces
+    if faces.shape[1:] != (3,) or (len(faces) and not 0 <= faces.min() <= faces.max() < len(mesh.xyz)):
+        raise InputError(f"{source}: its reader must give [F, 3] faces of its own vertices")
     if label is None or instance is None:
         return
     if (

@@ -50,7 +50,7 @@ def fit(task: Task, device: torch.device, work: Work, watch: "Watch | None" = No
         watch.finish()
     if not (progress.means or any("loss" in point for point in read_curve(work.folder))):
         raise InputError("Every batch had a scene without objects. Set training.skip_empty to false.")
-    work.facts |= {"device": device_name(device), "mixed_precision": trainer.half}
+    work.facts |= {"device": device_name(device), "mixed_precision": trainer.half or trainer.bfloat16}
     return {f"final_{name}": value for name, value in progress.means.items()} | {"steps": trainer.steps}
 
 

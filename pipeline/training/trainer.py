@@ -16,6 +16,8 @@ from torch import Tensor, nn
 
 from superseg.model.batch import Tensors
 from superseg.model.precision import MixedPrecision
+from superseg.model.sparse.cpu import bfloat16_products
+from superseg.model.sparse.kernels import HAS_BFLOAT16
 
 from ..data.split import Order, Split
 from ..errors import InputError
@@ -55,6 +57,7 @@ class Trainer:
         self.optimizer = build_optimizer(self.parameters, schedule)
         self.scheduler = build_scheduler(self.optimizer, schedule, self.order.steps_per_epoch)
         self.half = schedule.mixed_precision and device.type == "cuda"
+        self.bfloat16 = schedule.mixed_precision and device.type == "cpu" and HAS_BFLOAT16
         self.mixed_precision = MixedPrecision(task.network)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half)
         self.statistics = [buffer for buffer in task.network.buffers() if buffer.is_floating_point()]
@@ -69,7 +72,7 @@ class Trainer:
                 yield {}
                 continue
             try:
-                with _flushing_denormals():
+                with _flushing_denormals(), bfloat16_products() if self.bfloat16 else nullcontext():
                     losses = self._finite_gradients(parts, good)
             except (FloatingPointError, MemoryError, RuntimeError) as error:
                 out_of_memory = _is_out_of_memory(error)

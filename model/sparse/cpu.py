@@ -117,6 +117,8 @@ def _laid_out(weight: Tensor, features: Tensor, transposed: bool = False, mirror
     stride = columns + -columns % kernels.LANES
     if stride % 128 == 0:  # Rows so far apart would crowd into a few of the cache's sets.
         stride += 16
+    if weight.mT.is_contiguous() and not weight.is_contiguous():  # a linear layer's
+        weight, transposed = weight.mT, not transposed
     if stride == columns and not (paired or transposed):
         return weight
     out = allocate(len(weight), features.shape[1] // 2 if paired else features.shape[1], stride)

@@ -262,26 +262,24 @@ def lay_out(out: np.ndarray, weight: np.ndarray, paired: bool, transposed: bool,
     """Copies the bits of a [K, in, out] weight to the layout that `convolve` reads, and fills the rest with zeros."""
     for offset in prange(len(weight)):
         source = weight[len(weight) - 1 - np.int64(offset) if mirrored else np.int64(offset)]
-        if transposed:
-            _lay_out_matrix(out[offset], source.T, paired)
-        else:
-            _lay_out_matrix(out[offset], source, paired)
-
-
-@njit(cache=True, nogil=True)
-def _lay_out_matrix(target: np.ndarray, source: np.ndarray, paired: bool) -> None:
-    rows, columns = source.shape
-    target[:] = 0
-    for row in range(rows // 2 if paired else rows):
-        if paired:
-            for c in range(columns):
-                target[row, c] = _bfloat16(source[2 * row, c]) | _bfloat16(source[2 * row + 1, c]) << 16
-        else:
-            for c in range(columns):
-                target[row, c] = source[row, c]
+        target, (rows, columns) = out[offset], source.shape
+        target[:] = 0
+        if not transposed:
+            for row in range(rows // 2 if paired else rows):
+                for c in range(columns):
+                    target[row, c] = _pair(source[2 * row, c], source[2 * row + 1, c]) if paired else source[row, c]
+            continue
+        line = np.empty(columns, np.uint32)
+        for row in range(rows):  # Converting a row first lets the compiler vectorise it.
+            for c in range(columns // 2 if paired else columns):
+                line[c] = _pair(source[row, 2 * c], source[row, 2 * c + 1]) if paired else source[row, c]
+            for c in range(columns // 2 if paired else columns):
+                target[c, row] = line[c]
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _bfloat16(bits: int) -> int:
-    """Of a float32's bits, rounded to the nearest even."""
-    return (bits + 0x7FFF + (bits >> 16 & 1)) >> 16 & 0xFFFF
+def _pair(low: int, high: int) -> int:
+    """The bits of two float32 numbers as a pair of bfloat16, each rounded to the nearest even."""
+    first = np.uint32(low + np.uint32(0x7FFF) + (low >> np.uint32(16) & np.uint32(1))) >> np.uint32(16)
+    second = np.uint32(high + np.uint32(0x7FFF) + (high >> np.uint32(16) & np.uint32(1))) & np.uint32(0xFFFF0000)
+    return np.uint32(first | second)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
+import torch
 
 from .data.scene import Scene
 from .errors import InputError, reading
@@ -20,7 +21,7 @@ from .inference.model_folder import ModelFolder, is_trained_in_place, superpoint
 from .inference.predictor import Predictor
 from .inference.segmentation import Segmentation
 from .io.mesh import Mesh
-from .io.scans import load_scan, name_of
+from .io.scans import Scan, load_scan, name_of
 from .plugins import load_plugins
 from .settings import ScanOptions, Units, Up
 from .superpoints.partition import PartitionSettings, partition, settings_for
@@ -62,7 +63,11 @@ class Model:
             raise InputError(
                 f"units must be one of {' '.join(get_args(Units))}, and up one of {' '.join(get_args(Up))}"
             )
-        loaded, name = load_scan(source, ScanOptions(units=units, up=up, columns=columns)), name_of(source)
+        loaded = load_scan(source, ScanOptions(units=units, up=up, columns=columns))
+        return self.segment_loaded(loaded, name_of(source), min_confidence, ignore_faces)
+
+    def segment_loaded(self, loaded: Scan, name: str, min_confidence: float, ignore_faces: bool) -> Segmentation:
+        """Errors give the scan's `name`."""
         mesh, sampler = loaded.mesh, self.predictor.sampler
         with reading(name, InputError):
             voxels = count_voxels(mesh.xyz / sampler.settings.voxel_size) if len(mesh.xyz) > MAX_VOXELS else 0
@@ -74,7 +79,10 @@ class Model:
         scene = Scene(loaded.in_place() if is_trained_in_place(self.folder.details) else mesh.xyz, mesh.rgb, superpoint)
         with reading(name, InputError):
             sample = sampler(scene)
-        prediction = self.predictor(sample)
+        try:
+            prediction = self.predictor(sample)
+        except torch.OutOfMemoryError as error:
+            raise MemoryError(str(error)) from error
         owner = np.append(prediction.owners(scene.superpoint, min_confidence), -1)[loaded.row]
         token = scene.superpoint if prediction.point_token is None else prediction.point_token
         return Segmentation.of(loaded, owner, prediction._replace(point_token=token), self.classes, self.caution)

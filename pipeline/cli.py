@@ -1,5 +1,7 @@
 """The `superseg` command, without the subcommands that need the workflow."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -15,10 +17,16 @@ COMMANDS = [
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports make a million objects that stay. Collecting them, on the way and at the end, takes half a second.
+        thresholds = gc.get_threshold()
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        finally:
+            gc.set_threshold(*thresholds)
 
 
 @click.group(cls=Commands, commands=COMMANDS)

@@ -278,7 +278,7 @@ def lay_out(out: np.ndarray, weight: np.ndarray, paired: bool, transposed: bool,
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _pair(low: int, high: int) -> int:
+def _pair(low: int, high: int) -> np.uint32:
     """The bits of two float32 numbers as a pair of bfloat16, each rounded to the nearest even."""
     first = np.uint32(low + np.uint32(0x7FFF) + (low >> np.uint32(16) & np.uint32(1))) >> np.uint32(16)
     second = np.uint32(high + np.uint32(0x7FFF) + (high >> np.uint32(16) & np.uint32(1))) & np.uint32(0xFFFF0000)

@@ -56,11 +56,15 @@ def superpoints(scan: Path, output: Path, units: Any, columns: str | None, **opt
     "--benchmark", is_flag=True, help="Also write all masks in the ScanNet benchmark's format, to benchmark/."
 )
 @plugin_option
-def predict(scans: tuple[Path, ...], model: str, output: Path, html: bool, benchmark: bool, **options: Any) -> None:
+def predict(
+    scans: tuple[Path, ...], model: str, output: Path, units: Any, up: Any, columns: str | None, **choices: Any
+) -> None:
     """Segment SCANS: files, or folders of PLY, OBJ, GLB, LAS, PCD, E57, NumPy and text files. Exits 1 if any fails."""
     from ..inference.files import segment_files
+    from ..settings import ScanOptions
 
-    raise SystemExit(int(not segment_files(list(scans), model, output, html, benchmark, options)))
+    options = ScanOptions(units=units, up=up, columns=columns)
+    raise SystemExit(0 if segment_files(list(scans), model, output, options, **choices) else 1)
 
 
 @click.command()

@@ -2,46 +2,61 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-import torch
 
-from ..api import Model
 from ..errors import InputError
+from ..io.scans import load_scan
 from ..io.suffixes import SUFFIXES
+from ..settings import ScanOptions
 from .segmentation import is_output
+
+if TYPE_CHECKING:
+    from ..api import Model
 
 
 def segment_files(
-    given: list[Path], model_name: str, output: Path, html: bool, benchmark: bool, options: dict[str, Any]
+    given: list[Path], model_name: str, output: Path, options: ScanOptions, html: bool, benchmark: bool, **choices: Any
 ) -> bool:
-    """Whether all of them succeeded."""
-    from ..scoring.submission import submission_files, write_files
+    """Whether all of them succeeded. The model is loaded for the first good scan, so a bad one is refused at once."""
+    model, failed = None, []
 
-    stems = _output_stems(_scan_files(given))
-    model = load_model(model_name)
-    failures = 0
-    for path, stem in stems.items():
+    @contextmanager
+    def reported(path: Path) -> Iterator[None]:
         try:
-            if (target := output / f"{stem}.ply").exists() and path.exists() and target.samefile(path):
-                raise InputError(f"{path}: the output would replace the scan")
-            found = model.segment(path, **options)
-            found.save(output / stem, html)
-            if benchmark:
-                write_files(output / "benchmark", submission_files(stem, found.masks))
-            click.echo(f"{target}: {found.description}; instances: {len(found.instances)}")
-        except (InputError, OSError, MemoryError, torch.OutOfMemoryError) as error:
+            yield
+        except (InputError, OSError, MemoryError) as error:
             cause = error if isinstance(error, OSError) else "there is not enough memory for it; split it"
             click.echo(f"Error: {error}" if isinstance(error, InputError) else f"Error: {path}: {cause}", err=True)
-            failures += 1
-    return not failures
+            failed.append(path)
+
+    for path, stem in _output_stems(_scan_files(given)).items():
+        target = output / f"{stem}.ply"
+        scan = None
+        with reported(path):
+            if target.exists() and path.exists() and target.samefile(path):
+                raise InputError(f"{path}: the output would replace the scan")
+            scan = load_scan(path, options)
+        if not scan:
+            continue
+        model = model or load_model(model_name)
+        with reported(path):
+            found = model.segment_loaded(scan, str(path), **choices)
+            found.save(output / stem, html)
+            if benchmark:
+                found.save_benchmark(output / "benchmark", stem)
+            click.echo(f"{target}: {found.description}; instances: {len(found.instances)}")
+    return not failed
 
 
-def load_model(name: str) -> Model:
+def load_model(name: str) -> "Model":
     """Its caution is printed as a line, and not as Python's warning."""
+    from ..api import Model
+
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This model")
         model = Model(name)

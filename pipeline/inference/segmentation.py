@@ -64,6 +64,12 @@ class Segmentation:
             if html:
                 new["html"].write_text(self._page(Path(stem).name), "utf-8")
 
+    def save_benchmark(self, folder: Path, name: str) -> None:
+        """Writes `masks` in the ScanNet benchmark's format."""
+        from ..scoring.submission import submission_files, write_files
+
+        write_files(folder, submission_files(name, self.masks))
+
     def _page(self, title: str) -> str:
         rows = np.flatnonzero(np.isfinite(self.scan.xyz).all(1))
         rows = rows[:: -(-len(rows) // MAX_SHOWN)]

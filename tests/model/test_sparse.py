@@ -17,6 +17,8 @@ from superseg.model.backbones.res16unet import Res16UNet, Res16UNetSettings
 from superseg.model.backbones.unet import UNet, UNetSettings
 from superseg.model.layers.linear import Linear
 from superseg.model.sparse import BatchNorm, make_grid
+from superseg.model.sparse.cpu import bfloat16_products
+from superseg.model.sparse.kernels import HAS_BFLOAT16
 from superseg.model.sparse.spconv import uses_triton
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.gpu.checks import check_backend
@@ -58,6 +60,37 @@ def check_submanifold(grid_of, case, size):
     weight = torch.randn(size**3, features.shape[1], outputs, requires_grad=True)
     dense = F.conv3d(densify(coords, features, 12), kernel(weight, size), padding=size // 2)
     assert_same_with_gradients(grid_of(coords).convolve(features, weight), at(dense, coords), [features, weight])
+
+
+@pytest.mark.skipif(not HAS_BFLOAT16, reason="this processor has no bfloat16 dot product")
+@given(case=cases(), size=st.sampled_from([1, 3]))
+def test_bfloat16_products_are_exact_on_rounded_factors(case, size):
+    coords, features, outputs = case
+    features = features.detach().bfloat16().float().requires_grad_()
+    weight = torch.randn(size**3, features.shape[1], outputs).bfloat16().float().requires_grad_()
+    direction = torch.randn(len(coords), outputs).bfloat16().float()
+
+    def both_passes(features):
+        out = make_grid(coords).convolve(features, weight)
+        return out, *torch.autograd.grad(out, (features, weight), direction)
+
+    with bfloat16_products():
+        rounded, nudged = both_passes(features), both_passes(features * 1.001)
+    torch.testing.assert_close(rounded, both_passes(features), rtol=1e-4, atol=1e-3)
+    # Only the wide convolutions round their factors.
+    assert torch.equal(rounded[0], nudged[0]) == all(width >= 16 and width % 2 == 0 for width in weight.shape[1:])
+
+
+@given(case=cases(), relu=st.booleans())
+def test_a_folded_norm_and_residual_give_the_same(case, relu):
+    coords, features, outputs = case
+    grid, weight = make_grid(coords), torch.randn(27, features.shape[1], outputs) / 20
+    norm, residual = BatchNorm(outputs, relu=relu).eval(), torch.randn(len(coords), outputs)
+    for tensor in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
+        tensor.data.uniform_(0.5, 2)
+    with torch.no_grad():
+        expected = norm.unfused(grid.convolve(features, weight) + residual)
+        torch.testing.assert_close(grid.convolve(features, weight, residual, norm), expected, rtol=1e-4, atol=1e-4)
 
 
 def check_down_and_up(grid_of, case):

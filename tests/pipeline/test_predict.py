@@ -2,6 +2,8 @@
 
 import pickle
 import re
+import subprocess
+import sys
 
 import laspy
 import numpy as np
@@ -216,3 +218,10 @@ def test_generated_rooms_read_as_labelled_scans_and_replace_nothing(tmp_path):
     _, label, instance = read_labelled(tmp_path / "room_01.ply", OwnScans(classes={5: "chair"}))
     assert len(np.unique(instance[label == 5])) >= 2
     assert "already there" in CliRunner().invoke(main, ["generate", str(tmp_path)]).output
+
+
+def test_a_bad_file_is_refused_before_torch_is_imported(tmp_path):
+    (tmp_path / "bad.ply").write_text("not a scan")
+    command = [sys.executable, "-X", "importtime", "-m", "superseg.pipeline.cli", "predict", "bad.ply"]
+    run = subprocess.run([*command, "--model", ".", "-o", "out"], cwd=tmp_path, capture_output=True, text=True)
+    assert "Error: bad.ply: it has no PLY header" in run.stderr and "numpy" in run.stderr and " torch" not in run.stderr

@@ -208,7 +208,7 @@ def pretraining_task(split, **schedule):
 )
 def test_accumulation_gives_the_whole_batchs_gradient(make, parts, split):
     def first_step(accumulation):
-        task = make(split, batch_size=5, accumulation=accumulation)
+        task = make(split, batch_size=5, accumulation=accumulation, mixed_precision=False)
         task.network.eval().train = lambda: None  # Batch norm stays frozen.
         losses = next(Trainer(task, CPU).train(iter([(0, [0, 1, 2, 3, 4])])))
         return losses, [parameter.grad for parameter in task.network.parameters()]

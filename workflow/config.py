@@ -1,18 +1,15 @@
 """The user's configuration and the presets, checked before any work."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import (
-    BaseModel,
     Field,
     HttpUrl,
     PositiveFloat,
     PositiveInt,
-    ValidationError,
     create_model,
     field_validator,
     model_validator,
@@ -23,12 +20,12 @@ from superseg.model.settings import Settings
 from superseg.pipeline.datasets.kinds import DATASETS
 from superseg.pipeline.datasets.own import OwnScans
 from superseg.pipeline.errors import InputError, reading
-from superseg.pipeline.flatten import flatten
 from superseg.pipeline.plugins import FILES, load_plugins
 from superseg.pipeline.settings import OfficeSettings, RoomSettings, Seed
 
+from .schema.validation import validated
+
 HERE = Path(__file__).parent
-Model = TypeVar("Model", bound=BaseModel)
 Family = Literal["spformer", "queryformer"]  # The second includes Mask3D, its baseline.
 TARGET_NAME = r"^[A-Za-z][A-Za-z0-9_]*$"
 
@@ -204,33 +201,6 @@ def read_config(values: dict[str, Any]) -> Config:
         sections[kind] = section | None, None
     data = create_model("Data", __base__=Data, **sections)
     return validated(create_model("Config", __base__=Config, data=(data, data())), values, "config")
-
-
-def validated(model: type[Model], values: Any, source: object, known: Iterable[str] = ()) -> Model:
-    """Raises an error that names `source` and each key at fault. A typo is compared with the `known` keys."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        problems = []
-        for problem in error.errors():
-            # Pydantic adds the kinds of a union to the path, in words of its own.
-            key = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
-            message = problem["msg"].removeprefix("Value error, ")
-            if problem["type"] == "extra_forbidden":
-                close = get_close_matches(key, [*known] or _keys(model), 1)
-                message = "no such setting" + "".join(f"; did you mean {name}?" for name in close)
-            problems.append(f"{source}: {key}: {message}" if key else f"{source}: {message}")
-        raise InputError("\n".join(problems)) from None
-
-
-def _keys(model: type[BaseModel]) -> list[str]:
-    return [*model.model_fields, *flatten(model.model_construct().model_dump())]
-
-
-def read_yaml(model: type[Model], path: Path) -> Model:
-    with reading(path, yaml.YAMLError):
-        values = yaml.safe_load(path.read_bytes())
-    return validated(model, values, path)
 
 
 def merged_values(files: list[Path], pairs: Iterable[str]) -> dict[str, Any]:

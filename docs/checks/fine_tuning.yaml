@@ -1,16 +1,21 @@
-# The demo's SPFormer, fine-tuned to two classes of real clouds, against the same steps from scratch; in three folds.
-# Target: fine_tuning_table. Build the demo's `spformer` first, and set data.own.folder.
+# A model of generated rooms, fine-tuned to two classes of real clouds, against the same steps from scratch.
+# Target: fine_tuning_table. Run generated_start.yaml first, and set data.own.folder.
 preset: screen
+seeds: [1999, 1, 2]
 data:
   own:
     name: eight ScanNet rooms as clouds
     classes: {5: chair, 7: table}
-    folds: 3
+    train: [
+      scene0000_00, scene0000_01, scene0000_02, scene0001_00, scene0001_01, scene0002_00, scene0002_01,
+      scene0003_00, scene0003_01, scene0003_02,
+    ]
+    val: [scene0004_00, scene0005_00, scene0005_01, scene0006_00, scene0006_01, scene0006_02, scene0007_00]
 tables: [docs/checks/tables/fine_tuning_table.yaml]
 overrides:
-  input.voxel_size: 0.12
+  input.voxel_size: 0.08
   augmentation: {jitter: 0.03, elastic: [[0.4, 1.0]]}
   spformer:
     backbone: {widths: [32, 32, 64, 64], blocks: 1}
     decoder: {queries: 40, width: 64, heads: 4, hidden: 128}
-  training: {start: scratch, frozen_views: 0, epochs: 40, batch_size: 2, learning_rate: 1.0e-3, validate_every: 0}
+  training: {start: scratch, frozen_views: 0, epochs: 30, batch_size: 2, learning_rate: 1.0e-3, validate_every: 0}

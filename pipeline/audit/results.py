@@ -28,7 +28,7 @@ class Results:
         shown = [name for name in names if not any(part.startswith(".") for part in name.parts)]
         self.outdated = [name for name in shown if name.parts[0] == OUTDATED]
         # Each published file's job, if one made it under that name.
-        self.made_by = {folder / name: self._origin(name) for name in shown if name.parts[0] != OUTDATED}
+        self.made_by = {folder / name: self._maker(name) for name in shown if name.parts[0] != OUTDATED}
         if not self.made_by:
             raise InputError(f"{folder}: it holds no results")
         for weights in folder.glob("models/*/model.safetensors"):
@@ -41,7 +41,7 @@ class Results:
         """Those behind the tables and the models; a model's settings file alone does not identify a job."""
         return [*dict.fromkeys(job for path, job in self.made_by.items() if job and path.name != "inference.json")]
 
-    def _origin(self, name: Path) -> str | None:
+    def _maker(self, name: Path) -> str | None:
         """The job that its stamp names. In a copy without stamps, the latest that wrote such a file."""
         job, _, stored = self.sources.get(name.as_posix(), "").rpartition("/")
         expected = {"effects": f"{name.stem}_effects.csv", "full_report.html": "report.html"}.get(
@@ -54,7 +54,7 @@ class Results:
 
     @cached_property
     def _outputs(self) -> dict[str, dict[str, str]]:
-        """By job, latest first. An unreadable record leaves its files without an origin, which the audit reports."""
+        """By job, latest first. An unreadable record leaves its files without a job, which the audit reports."""
         found = []
         published = [name for name, stage in STAGES.items() if stage.published]
         for path in (path for stage in published for path in self.store.glob(f"{stage}/*/{RECORD}")):

@@ -74,12 +74,17 @@ def evaluate(
 ) -> None:
     """Score a model on a FOLDER of labelled scans, or on a copy of ScanNet or S3DIS. AP is in percent."""
     from ..datasets.names import read_names
+    from ..datasets.own import own_files
     from ..inference import evaluation
     from ..inference.files import load_model
     from ..io.files import write_json
     from ..scoring.class_sets import class_set
 
-    listed = [name for given in names for name in (read_names(Path(given)) if Path(given).is_file() else [given])]
+    spellings = {spelling: name for name, path in own_files(folder).items() for spelling in (path.name, name)}
+    listed = []
+    for given in names:
+        is_list = Path(given).is_file() and Path(given).suffix.lower() in ("", ".txt", ".csv", ".lst")
+        listed += read_names(Path(given), spellings) if is_list else [Path(given).name]
     named = class_set(classes).scoring.classes if classes else None
     options["no_instance"] = list(options["no_instance"]) or None
     try:

@@ -1,5 +1,7 @@
 """Pretrains a backbone that many trainings then share."""
 
+from typing import Any
+
 import torch
 
 from superseg.model.backbones import AnyBackbone, Backbone
@@ -42,7 +44,10 @@ def build_task(setup: Pretraining, split: Split) -> tuple[Task, Backbone]:
     return Task(network, split, load, network, setup.pretraining, seed), network.backbone
 
 
-def run(work: Work, **settings: object) -> dict[str, float]:
+def run(work: Work, **settings: Any) -> dict[str, float]:
+    settings["pretraining"] = {"elastic": True} | settings[
+        "pretraining"
+    ]  # One that version 0.2.0 began has no such key.
     setup = Pretraining.model_validate(settings)
     task, backbone = build_task(setup, Split(work.inputs("scenes")))
     metrics = fit(task, pick_device(), work)

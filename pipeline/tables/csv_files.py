@@ -17,7 +17,8 @@ def figure_rows(sheet: Sheet) -> Iterator[Iterable[object]]:
     for line in sheet.lines:
         for source, entry in zip(sheet.sources, line.entries):
             states = [f"seed {seed} {state}" for seed, state in entry.unfinished.items()]
-            remarks = "; ".join(states + ["reconstructed row"] * line.reconstructed + entry.departures)
+            reconstructed = ["reconstructed row"] if line.reconstructed else []
+            remarks = "; ".join(states + reconstructed + entry.departures)
             dataset = (line.quoted and source.published_on) or source.dataset
             ran = sheet.preset, source.data, source.scenes, remarks
             for metric in sheet.metrics:

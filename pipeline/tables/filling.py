@@ -70,9 +70,8 @@ class Filler:
         if absent := [name for label, name in scoring.classes.items() if label not in present]:
             self.remarks[f"Left out of AP, for want of ground truth: {some(absent)}."] = None
         if "mPrec" in self.sheet.metrics:
-            self.remarks[f"mPrec, mRec, mCov and mWCov count masks of confidence {scoring.min_confidence} or more."] = (
-                None
-            )
+            remark = f"mPrec, mRec, mCov and mWCov count masks of confidence {scoring.min_confidence} or more."
+            self.remarks[remark] = None
         if self.sheet.sources[source].pooled:
             scenes, weights = [everything], [joined]
         each = [measure(fold, scoring, counts, self.sheet.metrics) for fold, counts in zip(scenes, weights)]
@@ -95,10 +94,10 @@ class Filler:
                 figures[metric] = Figure(
                     mean=values[:, 0].mean(), std=values[:, 0].std(ddof=1) if values[1:].size else None
                 )
-        half = any(read_record(self.store / job).get("mixed_precision") for job in entry.trainings)
-        return entry.model_copy(
-            update={"figures": figures, "departures": entry.departures + ["mixed precision"] * half}
-        )
+        departures = list(entry.departures)
+        if any(read_record(self.store / job).get("mixed_precision") for job in entry.trainings):
+            departures.append("mixed precision")
+        return entry.model_copy(update={"figures": figures, "departures": departures})
 
     def _effect(self, row: int, over: int, source: int, metric: str) -> Effect | None:
         ours, theirs = self._values(row, source, metric), self._values(over, source, metric)

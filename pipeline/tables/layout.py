@@ -89,7 +89,7 @@ def _published(line: Line, source: int, metrics: list[str]) -> list[str]:
 
 def _number(value: float, metric: str, signed: bool = False) -> str:
     digits = 2 if metric.endswith("_rate") or metric in ("memory_KB", "GFLOPs", "time_ms") else 1
-    return f"{value:{'+' * signed}z.{digits}f}"
+    return f"{value:+z.{digits}f}" if signed else f"{value:z.{digits}f}"
 
 
 def row_name(sheet: Sheet, row: int) -> str:

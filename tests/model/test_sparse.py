@@ -157,7 +157,9 @@ from tests.model.test_sparse import *
 assert kernels.LANES == 8
 coords = (torch.rand(2, 11, 9, 10) < 0.4).nonzero().int()
 case = coords, torch.randn(len(coords), 21, requires_grad=True), 37
-check_submanifold(make_grid, case, 3)
+with bfloat16_products():  # They stay in float32 here.
+    check_submanifold(make_grid, case, 3)
+    check_submanifold(make_grid, (coords, torch.randn(len(coords), 32, requires_grad=True), 32), 3)
 check_down_and_up(make_grid, case)
 """
     environment = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}

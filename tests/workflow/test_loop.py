@@ -146,6 +146,8 @@ def test_a_start_decides_the_networks_and_stops_only_what_cannot_follow_it(study
     plan = Plan({"methods": methods})
     settings = plan.graph.jobs[plan.models["tuned"].train].settings
     assert (settings["decoder"]["queries"], settings["loss"]["bce"], settings["input"]["voxel_size"]) == (100, 5, 0.02)
+    plan = Plan({"overrides": {"training.start": "mask3d-scannet"}})
+    assert plan.graph.jobs[plan.models["queryformer"].train].settings["decoder"]["qim"]
     shutil.copytree("results/demo/models/spformer", "mine")
     plan = Plan({"overrides": {"training.start": "mine"}})
     assert plan.outputs("spformer_8") and "given that it starts from mine" in plan.unavailable["queryformer_5"]

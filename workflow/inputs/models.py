@@ -8,11 +8,13 @@ from superseg.model.settings import ModelInference
 from superseg.pipeline.checkpoints.catalogue import RELEASES, Release
 from superseg.pipeline.checkpoints.importing import describe_checkpoint, describe_mask3d
 from superseg.pipeline.datasets.spec import dataset_of
-from superseg.pipeline.errors import reading
+from superseg.pipeline.errors import InputError, reading, some
 from superseg.pipeline.inference.model_folder import ModelFolder, is_name
 from superseg.pipeline.io.files import value_hash
+from superseg.pipeline.training.recipe import Recipe
 
 from .hashes import content_hashes
+from .locations import NotConfigured
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,29 @@ class OutsideModel:
     @property
     def kinds(self) -> dict[str, str]:
         return {role: self.details[role]["kind"] for role in ("backbone", "decoder")}
+
+    def places_of(self, classes: dict[int, str]) -> list[int | None]:
+        """Each class's place among the model's. They are matched by name, or by id if the model's have no names."""
+        places = {name.casefold(): place for place, name in enumerate(self.classes.values())}
+        unnamed = all(name == str(label) for label, name in self.classes.items())
+        return [places.get(str(label) if unnamed else name.casefold()) for label, name in classes.items()]
+
+    def check_knows(self, classes: dict[int, str]) -> None:
+        ids = list(self.classes)
+        places = zip(classes, self.places_of(classes))
+        if unknown := [classes[label] for label, place in places if place is None or ids[place] != label]:
+            raise InputError(
+                f"{self.label} does not know {some(unknown)} by the same name and id. "
+                "`superseg evaluate --classes` scores a model under other ids."
+            )
+
+    def check_start(self, recipe: Recipe) -> None:
+        """Only the targets that ask for the impossible are stopped, since `overrides` reach all."""
+        own = Recipe(backbone=self.details["backbone"], input=self.details["input"])
+        if (recipe.backbone, recipe.input.features) != (own.backbone, own.input.features):
+            raise NotConfigured(
+                f"training.start: a recipe cannot change the backbone or input.features of {self.label}"
+            )
 
 
 def find_model(given: str | Path, store: Path, heads: int | None = None) -> OutsideModel:

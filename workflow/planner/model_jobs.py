@@ -9,7 +9,7 @@ from typing import Any
 from superseg.model.settings import InferenceSettings
 from superseg.pipeline.checkpoints import spformer
 from superseg.pipeline.checkpoints.importing import training_rooms
-from superseg.pipeline.errors import InputError, reading, some
+from superseg.pipeline.errors import InputError, reading
 from superseg.pipeline.inference.model_folder import superpoints_of
 from superseg.pipeline.jobs.code_digest import is_known
 from superseg.pipeline.settings import DbscanSettings
@@ -95,13 +95,7 @@ class ModelJobs:
 
     def outside_model(self, model: OutsideModel, dataset: Selection, label: str) -> Result:
         """A finished model, scored as a training would be."""
-        ids = list(model.classes)
-        places = zip(dataset.classes, _known_classes(model.classes, dataset.classes))
-        if unknown := [dataset.classes[own] for own, place in places if place is None or ids[place] != own]:
-            raise InputError(
-                f"{label}: {model.label} does not know {some(unknown)} by the same name and id. "
-                "`superseg evaluate --classes` scores a model under other ids."
-            )
+        model.check_knows(dataset.classes)
         job, recipe = self.imported(model, dataset)
         result = self.scored(job, recipe, dataset, label)
         self._check_unseen(result.predict, job, recipe, dataset)
@@ -187,7 +181,7 @@ class ModelJobs:
             self._trial(backbone[0], recipe, dataset)
         elif recipe.training.start != "scratch":
             model = self.find_model(recipe.training.start)
-            _check_start(model, recipe)
+            model.check_start(recipe)
             backbone = [self.imported(model, dataset)[0]]
 
         # Features for every voxel are too large to keep, so such rows recompute them.
@@ -203,7 +197,7 @@ class ModelJobs:
         settings["data"] = "generated rooms" if dataset.generated else dataset.title
         if model:  # It counts by its contents, and not by where it lies.
             settings["training"] = recipe.training.model_copy(update={"start": "model"})
-            settings["known_classes"] = _known_classes(model.classes, dataset.classes)
+            settings["known_classes"] = model.places_of(dataset.classes)
         train = add("train", label, settings, scenes=scenes, backbone=backbone, views=views)
         if model:
             self._check_unseen(train, backbone[0], recipe, dataset)
@@ -253,20 +247,6 @@ class ModelJobs:
             check = self.graph.add("check", dataset.label, rules, scenes=scenes, scored=scored)
             self.checks[training].append(check)
             self.checks[self.trials[training]].append(check)
-
-
-def _check_start(model: OutsideModel, recipe: Recipe) -> None:
-    """Only the targets that ask for the impossible are stopped, since `overrides` reach all."""
-    theirs = Recipe(backbone=model.details["backbone"], input=model.details["input"])
-    if (recipe.backbone, recipe.input.features) != (theirs.backbone, theirs.input.features):
-        raise NotConfigured(f"training.start: a recipe cannot change the backbone or input.features of {model.label}")
-
-
-def _known_classes(theirs: dict[int, str], ours: dict[int, str]) -> list[int | None]:
-    """For each of our classes, its place among a model's. They are matched by name, or by id if the model has none."""
-    places = {name.casefold(): place for place, name in enumerate(theirs.values())}
-    unnamed = all(name == str(label) for label, name in theirs.items())
-    return [places.get(str(label) if unnamed else name.casefold()) for label, name in ours.items()]
 
 
 def _sections(recipe: Recipe, *names: str) -> dict[str, Any]:

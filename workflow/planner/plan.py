@@ -20,13 +20,14 @@ from superseg.pipeline.stages import STAGES
 from superseg.pipeline.tables.sheet import Sheet
 from superseg.pipeline.training.recipe import Recipe
 
-from ..config import HERE, TARGET_NAME, Family, Preset, read_config, read_yaml
+from ..config import HERE, TARGET_NAME, Family, Preset, read_config
 from ..inputs.locations import NotConfigured
 from ..inputs.models import find_model
 from ..runtime.publish import Publication
 from ..runtime.resources import priorities
 from ..schema.recipes import Recipes, reference_methods
 from ..schema.table import Table
+from ..schema.validation import read_yaml
 from .code_changes import CodeChanges
 from .graph import Graph
 from .model_jobs import ModelJobs, Result

@@ -16,9 +16,10 @@ from superseg.pipeline.flatten import flatten, nest
 from superseg.pipeline.settings import STARTS, InputSettings
 from superseg.pipeline.training.recipe import Recipe
 
-from ..config import HERE, Family, Method, Preset, read_yaml, validated
+from ..config import HERE, Family, Method, Preset
 from ..inputs.locations import NotConfigured
 from ..inputs.models import OutsideModel
+from .validation import read_yaml, validated
 
 KINDS = {"backbone": BACKBONES, "decoder": DECODERS, "loss": LOSSES}  # the sections whose settings depend on a kind
 HARMLESS = ("mixed_precision", "accumulation", "min_confidence")
@@ -91,6 +92,8 @@ class Recipes:
             raise NotConfigured(f"{error}, given that it starts from {model.label}") from error
         if "decoder.queries" not in inherited:
             ours = _scaled(ours, self.preset.query_scale.get(family, 1))
+        if "training.start" in changes:  # The row itself has asked for that model's sizes.
+            base = base | inherited
         published = _recipe(base | changes, source)
         plain = flatten(_recipe(base | stand_in | changes, source).model_dump())
         changed = [key for key, value in flatten(ours.model_dump()).items() if value != plain.get(key)]
@@ -117,12 +120,13 @@ def _inherited(model: OutsideModel, everything: dict[str, Any], changes: dict[st
     sections = {"input": inputs, "backbone": details["backbone"]}
     if "augmentation" in details:
         sections["augmentation"] = details["augmentation"]
-    # Under `overrides`, a start reaches rows of every family, and each keeps its kind of decoder.
-    ours = (
-        changes.get("decoder.kind", kind) if "training.start" in changes else everything.get("decoder.kind", "spformer")
-    )
-    if ours == kind:
-        sections["decoder"] = details["decoder"]
+    if "training.start" in changes:
+        if changes.get("decoder.kind", kind) == kind:
+            sections["decoder"] = details["decoder"]
+    elif everything.get("decoder.kind", "spformer") == kind:
+        # Under `overrides`, a start reaches every row. Each keeps its kind and its switches, or Mask3D's weights would
+        # turn QueryFormer's rows into Mask3D's.
+        sections["decoder"] = {key: value for key, value in details["decoder"].items() if not isinstance(value, bool)}
     return flatten(sections)
 
 

@@ -1,4 +1,4 @@
 title: Fine-tuning against training from scratch
 rows:
   - {name: From scratch}
-  - {name: Fine-tuned, set: {training.start: results/demo/models/spformer}}
+  - {name: Fine-tuned, set: {training.start: results/demo/models/start}}

@@ -63,7 +63,8 @@ def main(folder: Path) -> None:
         (other := room_folder(Path("raw"), "Area_1_office_1") / "Annotations").mkdir(parents=True)
         (other / "wall_1.txt").write_text("0 0 0 0 0 0\n")
     plan = Plan({"preset": "paper", "data": {"s3dis": {"folder": "raw", "subset": True}}, "code_change": "retrain"})
-    for name, (family, changes) in reference_methods().items():
+    for name, method in reference_methods().items():
+        family, changes = method.family, method.set
         recipe = plan.recipes.resolve(family, "s3dis", changes | {"dbscan.enabled": family != "spformer"}, "").ours
         result = plan.jobs.results(recipe, plan.jobs.dataset("s3dis"), name, True)[1999]
         job = plan.graph.jobs[result.train]

@@ -7,7 +7,7 @@ is padded to the largest in the batch.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import torch
@@ -73,13 +73,14 @@ class Voxels(Tensors):
     cells: Tensor | None = None  # [V, 4] on a grid in the scan's own frame: x, y, z, and the row of its first point
     # A network's `prepare` adds these if it needs them.
     index: PyramidIndex | None = None
-    anchors: Tensor | None = None  # [B, Q, 3] where the first queries stand
+    anchors: Tensor | None = None  # [B, Q, 3 or more] where the first queries stand
 
 
 @dataclass(frozen=True)
 class Tokens(Tensors):
     features: Tensor  # [B, S, C]
     valid: Tensor  # [B, S]
+    anchors: Tensor | None = field(default=None, kw_only=True)  # as in `Voxels`
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,6 @@ class Pyramid(Tokens):
     voxel_valid: Tensor  # [B, V]
     levels: tuple[Level, ...]  # coarsest first
     cells: Tensor | None = None  # [B, V, 4] as in `Voxels`
-    anchors: Tensor | None = None  # as in `Voxels`
 
 
 @dataclass(frozen=True)
@@ -128,6 +128,7 @@ class Proposals(Tensors):
     anchors: Tensor | None = None  # [L, B, Q, 3] where each query stands
     centres: Tensor | None = None  # [L, B, Q, 3] its anchor, shifted to its instance's centre
     embeddings: Tensor | None = None  # [L, B, Q, D]
+    tokens: Tensor | None = None  # [L, B, Q] the token that each query was drawn from
     # QueryFormer's other supervised outputs.
     seed_stages: tuple["Proposals", ...] = ()
     denoising: "Proposals | None" = None

@@ -18,8 +18,12 @@ BACKBONES = {
 DECODERS = {
     "spformer": "superseg.model.decoders.spformer:SPFormerSettings",
     "queryformer": "superseg.model.decoders.queryformer.decoder:QueryFormerSettings",
+    "anchored": "superseg.model.decoders.anchored:AnchoredSettings",
 }
-LOSSES = {"set": "superseg.model.losses.criterion:LossSettings"}
+LOSSES = {
+    "set": "superseg.model.losses.criterion:LossSettings",
+    "anchored": "superseg.model.losses.anchored:AnchoredLoss",
+}
 
 
 class Kind(Settings):

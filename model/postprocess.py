@@ -2,10 +2,14 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from .batch import Proposals
 from .settings import InferenceSettings
+from .suppression import suppress
+
+MIN_MERGED = 0.01  # A less confident mask is not worth comparing with the others.
 
 
 class Candidates(NamedTuple):
@@ -29,10 +33,25 @@ def final_candidates(proposals: Proposals, settings: InferenceSettings) -> Candi
     return Candidates(ranking, proposals.mask_logits(proposals.mask_queries[-1:])[0, 0].relu_())
 
 
+def merge_repeats(candidates: Candidates, token_sizes: Tensor, max_iou: float) -> Candidates:
+    """Each group of like masks becomes their mean, weighted by confidence. The tokens hold `token_sizes` [S] points."""
+    confidence, order = candidates.ranking.amax(1).sort(descending=True, stable=True)
+    order = order[: max(1, int((confidence >= MIN_MERGED).sum()))]
+    ranking, logits, confidence = candidates.ranking[order], candidates.logits[order], confidence[: len(order)]
+    masks = (logits > 0).float()
+    keeper = suppress(((masks * token_sizes) @ masks.T).cpu().numpy(), max_iou, len(order))
+    keeper = torch.from_numpy(keeper).to(masks.device)
+    weights = (keeper[keeper >= 0].unique()[:, None] == keeper) * confidence.square().clamp(min=1e-12)
+    weights = weights / weights.sum(1, keepdim=True)
+    return Candidates(weights @ ranking, (weights @ logits) * (weights @ masks > 0.5))
+
+
 def select_instances(
     candidates: Candidates, token_sizes: Tensor, settings: InferenceSettings, token_voxels: Tensor | None = None
 ) -> Instances:
     """The best pairs of mask and class, where the tokens hold `token_sizes` [S] points and `token_voxels` [S]."""
+    if settings.merge_iou is not None:
+        candidates = merge_repeats(candidates, token_sizes, settings.merge_iou)
     ranking = candidates.ranking
     confidences, best = ranking.flatten().topk(min(settings.top_k or len(ranking), ranking.numel()))
     rows, classes = best // ranking.shape[1], best % ranking.shape[1]

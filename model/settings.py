@@ -17,6 +17,8 @@ class InferenceSettings(Settings):
     top_k: PositiveInt | None = 100  # the pairs of mask and class that are kept; null takes as many as there are masks
     mask_score_over: Literal["tokens", "points", "voxels"] = "tokens"  # what a mask's mean probability is taken over
     min_points: Annotated[int, Field(ge=0)] = 101  # Smaller masks are dropped.
+    # If given, masks that overlap by more are averaged into the best of them.
+    merge_iou: Annotated[float, Field(ge=0, le=1)] | None = None
     # For the next two, SPFormer's paper has true.
     one_class_per_query: bool = False  # Only a query's best class competes.
     cube_root: bool = False  # The confidence is the cube root of its three factors' product.

@@ -38,6 +38,15 @@ class OfficeSettings(RoomSettings):
     spacing: Annotated[float, Field(ge=0.008, le=0.08)] = 0.06
 
 
+class VariedSettings(RoomSettings):
+    """Generated rooms that look like real scans. The model `rooms` is trained on them."""
+
+    train: Annotated[int, Field(ge=1, le=20_000)] = 500
+    val: Annotated[int, Field(ge=1, le=5000)] = 30
+    test: Literal[0] = 0
+    spacing: Annotated[float, Field(ge=0.015, le=0.08)] = 0.035
+
+
 Units = Literal["auto", "m", "cm", "mm", "in", "ft"]
 Up = Literal["auto", "x", "y", "z", "-x", "-y", "-z"]
 
@@ -69,7 +78,8 @@ class SuperpointSettings(Settings):
     cloud: CloudSuperpointSettings = CloudSuperpointSettings()
 
 
-Feature = Literal["colour", "position", "normal"]
+# `plane` is the normal without its sign, and `height` is above the scene's floor.
+Feature = Literal["colour", "position", "normal", "plane", "height"]
 
 
 class InputSettings(Settings):

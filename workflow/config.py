@@ -21,12 +21,12 @@ from superseg.pipeline.datasets.kinds import DATASETS
 from superseg.pipeline.datasets.own import OwnScans
 from superseg.pipeline.errors import InputError, reading
 from superseg.pipeline.plugins import FILES, load_plugins
-from superseg.pipeline.settings import OfficeSettings, RoomSettings, Seed
+from superseg.pipeline.settings import OfficeSettings, RoomSettings, Seed, VariedSettings
 
 from .schema.validation import validated
 
 HERE = Path(__file__).parent
-Family = Literal["spformer", "queryformer"]  # The second includes Mask3D, its baseline.
+Family = Literal["spformer", "queryformer", "rooms"]  # QueryFormer's includes Mask3D, its baseline.
 TARGET_NAME = r"^[A-Za-z][A-Za-z0-9_]*$"
 
 
@@ -108,6 +108,7 @@ class Data(Section):
     own: Own | None = None
     rooms: RoomSettings = RoomSettings()
     offices: OfficeSettings = OfficeSettings()
+    varied: VariedSettings = VariedSettings()
     score_training_scenes: bool = False  # Scored scans may also be trained on, to measure fit.
 
 

@@ -49,7 +49,7 @@ def build_pyramid(levels: list[tuple[Tensor, Grid]], voxels: Voxels) -> Pyramid:
         source = level.slots
         padded.append(Level(features, carried.unflatten(0, level.valid.shape), level.xyz, level.valid))
     finest = index.xyz, index.voxel_token, index.valid
-    return Pyramid(tokens.features, tokens.valid, *finest, tuple(reversed(padded)), index.cells, voxels.anchors)
+    return Pyramid(tokens.features, tokens.valid, *finest, tuple(reversed(padded)), index.cells, anchors=voxels.anchors)
 
 
 def _keys(coords: Tensor) -> Tensor:

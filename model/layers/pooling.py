@@ -40,7 +40,7 @@ def pool_tokens(features: Tensor, voxels: Voxels) -> Tokens:
     with torch.set_grad_enabled(features.requires_grad):
         copy = partial(features.index_select, 0)
         pooled = mapped_mean(copy, voxels.point_voxel, voxels.point_token, voxels.valid.numel())
-    return Tokens(pooled.unflatten(0, voxels.valid.shape), voxels.valid)
+    return Tokens(pooled.unflatten(0, voxels.valid.shape), voxels.valid, anchors=voxels.anchors)
 
 
 def _add(values: Tensor, group: Tensor, sums: Tensor) -> Tensor:

@@ -18,7 +18,10 @@ class Attention(nn.Module):
             nn.init.zeros_(layer.bias)
 
     def forward(self, queries: Tensor, keys: Tensor, values: Tensor, allowed: Tensor | None = None) -> Tensor:
-        """Queries [B, Q, D] read keys and values [B, S, D] where `allowed` [B, Q or 1, S] is true."""
+        """Queries [B, Q, D] read keys and values [B, S, D] where `allowed` [B, Q or 1, S] is true.
+
+        If `allowed` holds numbers, they are added to the logits.
+        """
         if queries is keys is values:
             projected = project(queries, self.query, self.key, self.value)
         elif queries is keys:

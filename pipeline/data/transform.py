@@ -8,10 +8,10 @@ from numba import njit
 from superseg.model.sparse.rules import MAX_EXTENT
 
 from ..errors import InputError
-from ..geometry.voxel_normals import voxel_normals
 from ..geometry.voxels import bounds, group_means, voxelize
 from ..settings import AugmentationSettings, InputSettings
 from .augmentation import crop, move, recolour, square_crop
+from .features import input_features
 from .scene import Scene, renumbered
 
 COARSEST_STRIDE = 128  # A grid that is moved by a multiple of this keeps its coarser levels.
@@ -22,7 +22,7 @@ class Sample:
     settings: InputSettings
     coords: np.ndarray  # [V, 3] sorted
     cells: np.ndarray | None  # [V, 3] the same, in the scan's own frame, if the grid is that frame's
-    features: np.ndarray  # [V, C] three for each name in `input.features`
+    features: np.ndarray  # [V, C] as named in `input.features`
     voxel_xyz: np.ndarray  # [V, 3]
     voxel_point: np.ndarray  # [V] each voxel's first point
     xyz: np.ndarray  # [N, 3]
@@ -75,15 +75,12 @@ class Sampler:
         else:
             colour, position = rgb.take(first, 0), xyz.take(first, 0)
         colour = (colour / 255 - settings.colour_mean) / settings.colour_deviation + tint
-        named = {"colour": colour, "position": position}
-        if "normal" in settings.features:
-            named["normal"] = voxel_normals(coords, position, settings.voxel_size)
         instance, classes = self._objects(scene, first)
         return Sample(
             settings=settings,
             coords=coords,
             cells=cells,
-            features=np.hstack([named[name] for name in settings.features], dtype=np.float32),
+            features=input_features(settings, coords, colour, position),
             voxel_xyz=position,
             voxel_point=first,
             xyz=xyz,
@@ -148,7 +145,3 @@ def _centred(xyz: np.ndarray) -> np.ndarray:
         for point in range(len(xyz)):
             centred[point, axis] = xyz[point, axis] - mean
     return centred
-
-
-def input_channels(settings: InputSettings) -> int:
-    return 3 * len(settings.features)

@@ -15,7 +15,8 @@ from superseg.model.segmenter import Segmenter
 from superseg.model.settings import InferenceSettings, Settings
 
 from ..data.collate import join_voxels
-from ..data.transform import Sample, Sampler, input_channels
+from ..data.features import input_channels
+from ..data.transform import Sample, Sampler
 from ..io.weights import read_tensors
 from ..settings import InputSettings
 from .instances import choose_instances

@@ -6,8 +6,9 @@ from superseg.model.backbones import AnyBackbone
 
 from ..data.dataset import draw
 from ..data.feature_cache import VIEW_SEED, encode_view, write_views
+from ..data.features import input_channels
 from ..data.split import Split, with_colours_of
-from ..data.transform import Sampler, input_channels
+from ..data.transform import Sampler
 from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings
 from ..training.device import pick_device

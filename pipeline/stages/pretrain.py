@@ -10,8 +10,9 @@ from superseg.model.settings import Settings
 
 from ..data.collate import join_voxels, voxel_targets
 from ..data.dataset import draw
+from ..data.features import input_channels
 from ..data.split import Split, with_colours_of
-from ..data.transform import Sampler, input_channels
+from ..data.transform import Sampler
 from ..io.weights import write_tensors
 from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings, PretrainingSettings

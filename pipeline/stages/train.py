@@ -18,9 +18,10 @@ from superseg.model.settings import Settings
 from ..data.collate import join_targets, join_voxels, scene_targets
 from ..data.dataset import draw
 from ..data.feature_cache import VIEW_SEED, View, join_views, read_views
+from ..data.features import input_channels
 from ..data.lineage import lineage_after
 from ..data.split import Split, with_colours_of
-from ..data.transform import Sampler, input_channels
+from ..data.transform import Sampler
 from ..io.weights import write_tensors
 from ..jobs.store import Work
 from ..settings import AugmentationSettings, InputSettings, TrainingSettings

@@ -14,7 +14,8 @@ from superseg.model.segmenter import Segmenter
 from superseg.model.sparse import make_grid
 from superseg.pipeline.data.collate import join_targets, join_voxels, scene_targets
 from superseg.pipeline.data.feature_cache import encode_view, join_views, read_views, write_views
-from superseg.pipeline.data.transform import Sampler, input_channels
+from superseg.pipeline.data.features import input_channels
+from superseg.pipeline.data.transform import Sampler
 from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.inference.predictor import Predictor
 

@@ -21,7 +21,11 @@ from ..config import Data, Preset, S3dis, ScanNet, Scans
 from .locations import Download, Location, NotConfigured, find_folder, find_location
 
 PAPERS_DATASETS = ("scannet", "scannet200", "scannet_test", "s3dis")
-STAND_INS = {"scannet200": "generated rooms with 200 classes", "s3dis": "generated offices"}
+STAND_INS = {
+    "scannet200": "generated rooms with 200 classes",
+    "s3dis": "generated offices",
+    "varied": "varied generated rooms",
+}
 GENERATED = "Generated rooms share only their file format with the paper's data: this is not a reproduction."
 SUBSET = "These are not the official splits, so the figures are not comparable with the paper's."
 HOW_TO = """The {title} data is not set. In config.yaml, set one of these:
@@ -85,6 +89,9 @@ class Selection:
 
 
 def find_dataset(kind: str, data: Data, preset: Preset, store: Path) -> Selection:
+    if kind == "varied":
+        train, val = ([f"{split}_{n:05}" for n in range(getattr(data.varied, split))] for split in ("train", "val"))
+        return Selection(dataset_of(kind), STAND_INS[kind], train, val, data.varied, (GENERATED,))
     if preset.generated_data and (kind in PAPERS_DATASETS or kind == "own"):
         return _generated(kind, data)
     if kind not in PAPERS_DATASETS:

@@ -187,14 +187,14 @@ class ModelJobs:
         # Features for every voxel are too large to keep, so such rows recompute them.
         decoder, views = recipe.decoder, []
         small = decoder.superpoint_pooling and (self.preset.cache_levels or not decoder.levels)
-        if recipe.training.frozen_views and small:
+        if recipe.training.frozen_views and small and decoder.cacheable:
             cached = {"levels": decoder.levels, "views": recipe.training.frozen_views}
             views = [add("encode", name, shared | cached, scenes=scenes, backbone=backbone)]
 
         settings = shared | _sections(recipe, "decoder", "loss", "training")
         settings["seed"] = seed
         settings["superpoints"] = method_of(dataset, recipe.superpoints)
-        settings["data"] = "generated rooms" if dataset.generated else dataset.title
+        settings["data"] = "generated rooms" if dataset.generated and dataset.kind != "varied" else dataset.title
         if model:  # It counts by its contents, and not by where it lies.
             settings["training"] = recipe.training.model_copy(update={"start": "model"})
             settings["known_classes"] = model.places_of(dataset.classes)

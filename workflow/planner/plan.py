@@ -25,7 +25,7 @@ from ..inputs.locations import NotConfigured
 from ..inputs.models import find_model
 from ..runtime.publish import Publication
 from ..runtime.resources import priorities
-from ..schema.recipes import Recipes, reference_methods
+from ..schema.recipes import ROOMS, Recipes, reference_methods
 from ..schema.table import Table
 from ..schema.validation import read_yaml
 from .code_changes import CodeChanges
@@ -53,7 +53,7 @@ class Plan:
         self.jobs = ModelJobs(config, self.preset, self.graph)
         self.recipes = Recipes(self.preset, config.overrides, bool(config.checkpoints.sstnet), self.jobs.find_model)
         self.references = reference_methods()
-        self.methods = self.references | config.methods
+        self.methods = self.references | config.methods | {"rooms": ROOMS}
         self.publications: dict[str, Publication] = {}  # by target
         self.models: dict[str, Result] = {}  # by method
         self.sheets: dict[str, Sheet] = {}
@@ -63,7 +63,7 @@ class Plan:
         built_in = sorted(HERE.glob("tables/*.yaml"), key=lambda path: ("spformer" not in path.stem, path))
         tables = {path.stem: (path, self._read_table(path)) for path in (*built_in, *config.tables)}
         # A job that several targets share is labelled by the first.
-        for name in self.methods:
+        for name in (methods := [*self.references, *config.methods]):
             self._offer(name, partial(self._model, name))
         for name in sorted(tables, key=lambda name: tables[name][1].benchmark):
             self._offer(name, partial(self._table, *tables[name]))
@@ -76,10 +76,11 @@ class Plan:
         self._offer("ablations_report", partial(self._report, "report.html", ablations))
         self._offer("full_report", partial(self._report, "full_report.html", list(tables)))
         self._offer("preflight", self._preflight)
+        self._offer("rooms", partial(self._model, "rooms"))  # It comes last, since it is no part of a study's cost.
         submission = [] if config.data.scannet.test == [] or not config.data.rooms.test else ["submission"]
         self.groups = {
-            "all_ablations": [*ablations, *self.methods, "ablations_report"],
-            "all_tables": [*tables, *self.methods, *submission, "ablations_report", "full_report"],
+            "all_ablations": [*ablations, *methods, "ablations_report"],
+            "all_tables": [*tables, *methods, *submission, "ablations_report", "full_report"],
         }
         # With the kept trainings in it, a new choice starts a run, which remembers it.
         self.digest = value_hash([{target: own.files for target, own in self.publications.items()}, self.graph.kept])
@@ -91,7 +92,7 @@ class Plan:
                 with suppress(NotConfigured):
                     self.recipes.resolve(family, dataset, {}, "config: overrides")
         for name, method in self.config.methods.items():
-            if name in (*self.references, *STAGES, *OTHER_TARGETS):
+            if name in (*self.references, "rooms", *STAGES, *OTHER_TARGETS):
                 raise InputError(f"config: methods: a method's name is its target, and {name} is taken")
             if method.dataset and method.dataset not in DATASETS:
                 raise InputError(f"config: methods.{name}.dataset: it is not one of {', '.join(DATASETS)}")

@@ -67,6 +67,17 @@ def job_priority(wildcards):
     return plan.priorities.get(markers.jobs[wildcards.job], 0)
 
 
+def is_alone(wildcards):
+    return "rooms" in plan.models and markers.jobs[wildcards.job] == plan.models["rooms"].train
+
+
+def training_resources():
+    def amount(name):
+        return lambda wildcards: machine.resources("train", is_alone(wildcards))[name]
+
+    return {name: amount(name) for name in machine.resources("train")}
+
+
 def files_of(target):
     return lambda _: [in_results(path) for path in or_stop(plan.outputs, target)]
 

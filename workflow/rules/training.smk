@@ -91,8 +91,8 @@ rule train:
     log: "results/logs/train/{job}.log"
     params: **JOB
     priority: job_priority
-    threads: machine.threads("train")
-    resources: **machine.resources("train")
+    threads: lambda wildcards: machine.threads("train", is_alone(wildcards))
+    resources: **training_resources()
     conda: "../environment.yaml"
     message: "{rule} {params.label}"
     shell: RUN

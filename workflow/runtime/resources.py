@@ -53,14 +53,15 @@ class Machine:
     def limits(self) -> dict[str, int]:
         return {"cpus": self.cpus, "gpu": self.gpus, "downloads": 1}
 
-    def threads(self, stage: str) -> int:
+    def threads(self, stage: str, alone: bool = False) -> int:
+        """A job that runs `alone` takes every core, whatever the preset."""
         if not STAGES[stage].device:
             return 1
         if self.gpus:
             return max(1, min(LOADER_THREADS, self.cpus // self.gpus))
-        return self.cpus if STAGES[stage].timed else min(self.cpus, self.preset.cpu_threads or self.cpus)
+        return self.cpus if alone or STAGES[stage].timed else min(self.cpus, self.preset.cpu_threads or self.cpus)
 
-    def resources(self, stage: str) -> dict[str, int]:
+    def resources(self, stage: str, alone: bool = False) -> dict[str, int]:
         if STAGES[stage].timed:  # It takes everything, so that nothing runs beside it.
             return {name: limit for name, limit in self.limits.items() if limit}
-        return {"gpu": 1} if self.gpus and STAGES[stage].device else {"cpus": self.threads(stage)}
+        return {"gpu": 1} if self.gpus and STAGES[stage].device else {"cpus": self.threads(stage, alone)}

@@ -22,6 +22,8 @@ from ..inputs.models import OutsideModel
 from .validation import read_yaml, validated
 
 KINDS = {"backbone": BACKBONES, "decoder": DECODERS, "loss": LOSSES}  # the sections whose settings depend on a kind
+FAMILIES: dict[str, Family] = {"queryformer": "queryformer", "anchored": "rooms"}  # by the kind of decoder
+ROOMS = Method(family="rooms", dataset="varied")  # No preset changes its recipe, which is no paper's.
 HARMLESS = ("mixed_precision", "accumulation", "min_confidence")
 
 
@@ -69,7 +71,7 @@ class Recipes:
         family = family or self._family_of(flatten(changes).get("training.start"))
         changes = _in_scope(changes, family, dataset).values
         base = _in_scope(family_file(family).published, family, dataset).values
-        preset = _in_scope(self.preset.overrides, family, dataset).values
+        preset = {} if family == "rooms" else _in_scope(self.preset.overrides, family, dataset).values
         user = _in_scope(self.overrides, family, dataset)
         everything = base | preset | user.values | changes
 
@@ -108,7 +110,7 @@ class Recipes:
 
     def _family_of(self, start: object) -> Family:
         model = self._model(start)
-        return "queryformer" if model and model.kinds["decoder"] == "queryformer" else "spformer"
+        return FAMILIES.get(model.kinds["decoder"], "spformer") if model else "spformer"
 
 
 def _inherited(model: OutsideModel, everything: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

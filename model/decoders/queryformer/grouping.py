@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 import torch
-from numba import njit
 from torch import Tensor
 
 from superseg.model.batch import Proposals, Pyramid, upload
+from superseg.model.suppression import suppress
 
 from .positions import farthest_points
 
@@ -26,7 +26,7 @@ def regroup(seeds: Proposals, scene: Pyramid, count: int, max_iou: float) -> tup
         masks = (seeds.mask_logits(seeds.mask_queries[-1:])[0] > 0).float()  # Eq. 7
         masks = masks.take_along_dim(ranked[..., None], 1)
         overlaps = (masks @ masks.mT).cpu().numpy()
-    kept = np.stack([_suppress(overlap, max_iou, count) for overlap in overlaps])
+    kept = np.stack([suppress(overlap, max_iou, count) for overlap in overlaps]) == np.arange(overlaps.shape[1])
 
     covered = (masks * upload(torch.from_numpy(kept), device)[..., None]).any(1)
     uncovered = scene.voxel_valid & ~covered.gather(1, scene.voxel_token)
@@ -47,17 +47,3 @@ def _refill(voxels: np.ndarray, survivors: int, count: int) -> np.ndarray:
     if new := min(count - survivors, len(uncovered)):
         places[-new:] = farthest_points(uncovered, new)
     return places
-
-
-@njit(cache=True, nogil=True)
-def _suppress(overlap: np.ndarray, max_iou: float, limit: int) -> np.ndarray:
-    """Greedy NMS over the [Q, Q] shared tokens of masks that are ranked best first. Empty masks are dropped."""
-    kept, count = np.zeros(len(overlap), np.bool_), 0
-    for seed in range(len(overlap)):
-        kept[seed] = count < limit and overlap[seed, seed] > 0
-        for better in range(seed):
-            union = overlap[seed, seed] + overlap[better, better] - overlap[seed, better]
-            if kept[better] and overlap[seed, better] > max_iou * union:
-                kept[seed] = False
-        count += kept[seed]
-    return kept

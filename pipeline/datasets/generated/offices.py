@@ -7,8 +7,8 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ..s3dis import room_folder
-from .furniture import bookshelf, clutter, desk, sofa
-from .items import Item, slab
+from .furniture import bookshelf, clutter, desk, dining_set, sofa
+from .items import Box, Item, slab
 from .placement import Room
 from .scanner import scan
 
@@ -45,11 +45,11 @@ def _column(random: np.random.Generator) -> list[Item]:
 def furnish_office(random: np.random.Generator) -> Room:
     room = Room(random, HEIGHT)
     width, length = room.size
-    room.items.append(Item("ceiling", [(-0.2, width + 0.2, -0.2, length + 0.2, HEIGHT, HEIGHT + 0.3)]))
+    room.items.append(Item("ceiling", [Box(-0.2, width + 0.2, -0.2, length + 0.2, HEIGHT, HEIGHT + 0.3)]))
     if random.random() < 0.4:
         y = random.uniform(0.8, length - 1.1)
-        room.items.append(Item("beam", [(0, width, y, y + 0.3, HEIGHT - 0.28, HEIGHT + 0.1)]))
-    room.add_dining_set()
+        room.items.append(Item("beam", [Box(0, width, y, y + 0.3, HEIGHT - 0.28, HEIGHT + 0.1)]))
+    room.add_in_the_open(dining_set(random))
     for make in (_door, _window, _board, _column, sofa, bookshelf, desk, clutter):
         if make is _door or random.random() < 0.6:
             room.add_against_wall(make(random), gap=0.001)
@@ -66,7 +66,7 @@ def write_office(root: Path, name: str, seed: int, spacing: float) -> None:
     random = np.random.default_rng([seed, *name.encode()])
     room = furnish_office(random)
     cloud, box = scan(room, spacing, random)
-    item = np.repeat(np.arange(len(room.items)), [len(item.boxes) for item in room.items])[box]
+    item = room.owners()[box]
     table = pa.table([*cloud.xyz.round(3).T, *cloud.rgb.T], list("xyzrgb"))
     options, folder = csv.WriteOptions(include_header=False, delimiter=" "), room_folder(root, name)
     (folder / "Annotations").mkdir(parents=True, exist_ok=True)

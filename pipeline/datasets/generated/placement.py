@@ -1,44 +1,83 @@
-"""Places furniture in a rectangular room."""
+"""Builds a room's walls, and places furniture among them."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from .furniture import dining_set
-from .items import Item, rotation
+from .items import Box, Item, Paint, rotation, slab
+
+CORNER_GAP = 0.01
+
+
+class Wall(NamedTuple):
+    middle: np.ndarray  # [2] on the floor plan
+    angle: float  # of an item that has its back to it
+    length: float
 
 
 class Room:
-    """Starts as a floor and four walls."""
+    """Starts as a floor and four walls. A group that finds no free place is left out."""
 
-    def __init__(self, random: np.random.Generator, height: float) -> None:
-        self.random, self.height = random, height
-        self.size = size = random.uniform(3.4, 4.6, 2)
-        self.middles = [size * point for point in ((0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5))]
-        self.items = [Item("floor", [(-0.2, size[0] + 0.2, -0.2, size[1] + 0.2, -0.3, 0)])]
-        for side, middle in enumerate(self.middles):
-            reach = size[side % 2] / 2 + 0.2
-            self.items.append(Item("wall", [(-reach, reach, -0.3, 0, 0, height + 0.3)], middle, side * np.pi / 2))
-        self.taken: list[tuple[np.ndarray, np.ndarray]] = []
+    def __init__(
+        self, random: np.random.Generator, height: float, size: np.ndarray | None = None, crowded: bool = False
+    ) -> None:
+        """In a `crowded` room, groups may touch."""
+        self.random, self.height, self.crowded = random, height, crowded
+        self.clearance = 0 if crowded else 0.08
+        self.size = size = random.uniform(3.4, 4.6, 2) if size is None else size
+        middles = ((0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5))
+        self.walls = [Wall(size * middle, side * np.pi / 2, size[side % 2]) for side, middle in enumerate(middles)]
+        self.items = [Item("floor", [Box(-0.2, size[0] + 0.2, -0.2, size[1] + 0.2, -0.3, 0)])]
+        for middle, angle, length in self.walls:
+            self.items.append(Item("wall", [slab(length + 0.4, 0.3, 0, height + 0.3, y=-0.3)], None, middle, angle))
+        self.taken: list[tuple[np.ndarray, np.ndarray]] = []  # the [3] lowest and highest corner of each group
 
-    def add_against_wall(self, group: list[Item], gap: float | None = None) -> None:
-        """Leaves the group out if it finds no free place."""
-        for side in self.random.integers(4, size=12):
-            angle = side * np.pi / 2
-            shift = [self.random.uniform(-0.5, 0.5) * self.size[side % 2], gap or self.random.uniform(0.01, 0.08)]
-            if self._try(group, self.middles[side] + rotation(angle) @ shift, angle):
-                return
+    def owners(self) -> np.ndarray:
+        """The item of each box, counted over all items."""
+        return np.repeat(np.arange(len(self.items)), [len(item.boxes) for item in self.items])
 
-    def add_dining_set(self) -> None:
-        group = dining_set(self.random)
+    def add_block(self, corner: np.ndarray, size: np.ndarray, paint: Paint) -> None:
+        """A piece of wall from floor to ceiling, such as a pillar, a partition or the missing corner of an L."""
+        block = Item("wall", [slab(size[0], size[1], 0, self.height + 0.3, size[0] / 2)], paint, corner)
+        self.items.append(block)
+        self.taken.append(_extent([block]))
+        for side, middle in enumerate(((0.5, 1), (0, 0.5), (0.5, 0), (1, 0.5))):
+            if size[side % 2] > 0.8:
+                self.walls.append(Wall(corner + size * middle, side * np.pi / 2, size[side % 2]))
+
+    def add_against_wall(self, group: list[Item], gap: float | None = None, hung: bool = False) -> bool:
+        """A group that is `hung` may be above or below others."""
+        left, right = (corner[0] for corner in _extent(group))
+        for side in self.random.integers(len(self.walls), size=12):
+            middle, angle, length = self.walls[side]
+            shift = [self.random.uniform(-0.5, 0.5) * length, gap or self.random.uniform(0.01, 0.08)]
+            if self.crowded:  # What would overhang its wall is pushed into the corner.
+                if right - left > length:
+                    continue
+                shift[0] = np.clip(shift[0], CORNER_GAP - length / 2 - left, length / 2 - right - CORNER_GAP)
+            if self._try(group, middle + rotation(angle) @ shift, angle, 3 if hung else 2):
+                return True
+        return False
+
+    def add_in_the_open(self, group: list[Item], square: bool = False) -> bool:
+        """A `square` group stands in line with the walls."""
         for _ in range(30):
-            if self._try(group, self.size * self.random.uniform(0.25, 0.75, 2), self.random.uniform(0, np.pi)):
-                return
+            origin, angle = self.size * self.random.uniform(0.25, 0.75, 2), self.random.uniform(0, np.pi)
+            if self._try(group, origin, self.random.integers(4) * np.pi / 2 if square else angle, 2):
+                return True
+        return False
 
-    def _try(self, group: list[Item], origin: np.ndarray, angle: float) -> bool:
+    def _try(self, group: list[Item], origin: np.ndarray, angle: float, axes: int) -> bool:
         group = [item.placed(origin, angle) for item in group]
-        corners = np.concatenate([item.corners() for item in group])
-        low, high = corners.min(0), corners.max(0)
-        free = all((low > top + 0.08).any() or (high < bottom - 0.08).any() for bottom, top in self.taken)
-        if fits := bool(free and (low > 0).all() and (high < self.size).all()):
+        low, high = _extent(group)
+        apart = ((low > top + self.clearance) | (high < bottom - self.clearance) for bottom, top in self.taken)
+        if fits := bool((low[:2] > 0).all() and (high[:2] < self.size).all() and all(a[:axes].any() for a in apart)):
             self.items += group
             self.taken.append((low, high))
         return fits
+
+
+def _extent(group: list[Item]) -> tuple[np.ndarray, np.ndarray]:
+    corners = np.concatenate([item.corners() for item in group])
+    heights = [height for item in group for box in item.boxes for height in (box.bottom, box.top)]
+    return np.append(corners.min(0), min(heights)), np.append(corners.max(0), max(heights))

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from superseg.pipeline.io.mesh import write_mesh
+from superseg.pipeline.io.mesh import Mesh, write_mesh
 from superseg.pipeline.settings import RoomSettings
 
 from ..scannet import LABEL_MAP, scan_files, unlabelled_mesh
-from .furniture import bathtub, bed, bookshelf, cabinet, clutter, desk, refrigerator, sofa, toilet
+from .furniture import bathtub, bed, bookshelf, cabinet, clutter, desk, dining_set, refrigerator, sofa, toilet
 from .placement import Room
 from .scanner import scan
 
@@ -17,6 +17,10 @@ IDS = {  # ScanNet200's, and NYU40's
     "wall": (1, 1), "floor": (3, 2), "cabinet": (7, 3), "bed": (11, 4), "chair": (2, 5), "couch": (6, 6),
     "table": (4, 7), "bookshelf": (18, 10), "desk": (9, 14), "pillow": (13, 18), "refrigerator": (27, 24),
     "box": (26, 29), "toilet": (17, 33), "bathtub": (42, 36), "monitor": (19, 40),
+    "door": (5, 8), "window": (16, 9), "picture": (15, 11), "counter": (35, 12), "curtain": (21, 16),
+    "shower curtain": (55, 28), "sink": (14, 34), "trash can": (56, 39), "radiator": (96, 39), "ottoman": (67, 39),
+    "ceiling": (41, 22), "lamp": (28, 35), "plant": (40, 40), "stool": (38, 40), "towel": (31, 27),
+    "nightstand": (34, 32), "stove": (62, 38), "whiteboard": (52, 30),
 }  # fmt: skip
 UNANNOTATED_SHARE = 0.05  # of an object's parts but its first
 WALL_HEIGHT = 1.9  # Handheld scans seldom reach the ceiling.
@@ -27,7 +31,7 @@ def furnish_home(random: np.random.Generator) -> Room:
     room = Room(random, WALL_HEIGHT)
     if random.random() < 0.4:  # A bed fits only if it goes in first.
         room.add_against_wall(bed(random))
-    room.add_dining_set()
+    room.add_in_the_open(dining_set(random))
     for index in random.permutation(len(AGAINST_WALLS))[: random.integers(6, 10)]:
         room.add_against_wall(AGAINST_WALLS[index](random))
     return room
@@ -49,7 +53,11 @@ def write_labelled_room(path: Path, seed: int) -> None:
     random = np.random.default_rng([seed, *path.stem.encode()])
     room = furnish_home(random)
     mesh, box = scan(room, RoomSettings().spacing, random)
-    owner = np.repeat(np.arange(len(room.items)), [len(item.boxes) for item in room.items])[box]
+    write_with_labels(path, mesh, room, room.owners()[box])
+
+
+def write_with_labels(path: Path, mesh: Mesh, room: Room, owner: np.ndarray) -> None:
+    """`owner` is the [N] item that each vertex lies on."""
     label = np.array([IDS[item.category][1] if item.category else 0 for item in room.items], np.int32)[owner]
     write_mesh(path, mesh, label=label, instance=np.where(label > 0, owner + 1, 0).astype(np.int32))
 

@@ -1,0 +1,75 @@
+"""What is set into a wall or hung on it: doors, windows, curtains and pictures."""
+
+import numpy as np
+
+from ..items import Box, Item, sides, slab
+from .dice import Dice
+
+
+def door(dice: Dice) -> list[Item]:
+    """Closed, open, or only a frame. As in ScanNet, a frame counts as a door."""
+    width, top, trim = dice(0.68, 1.02), dice(1.95, 2.15), dice(0.04, 0.1)
+    paint, state = (
+        dice.paint("wood", "wood", "white", "white", "grey"),
+        dice.pick(["closed"] * 3 + ["open", "open", "none"]),
+    )
+    if state == "closed" and dice.chance(0.15):
+        width *= 1.8
+    frame_paint, proud = paint if dice.chance(0.6) else dice.paint("white", "dark"), dice(0.005, 0.035)
+    frame = [
+        *sides(width + 2 * trim, proud, top + trim, trim, paint=frame_paint),
+        slab(width, proud, top, top + trim, paint=frame_paint),
+    ]
+    if state == "closed":
+        recess = dice.pick([0.005, dice(0.01, 0.14)])
+        leaf = [
+            slab(width, 0.3, 0.03, top, y=-0.2, hollow=True),
+            slab(width, 0.2, 0, top, y=-0.2 - recess, pattern=0.04),
+        ]
+        handle = slab(0.1, 0.06, 0.96, 1.02, dice.pick([-1, 1]) * (width / 2 - 0.1), -recess, paint=dice.paint("grey"))
+        return [Item("door", [*leaf, *frame, handle], paint)]
+    doorway = Item("door", [slab(width, 0.45, 0.03, top, y=-0.35, hollow=True, paint=frame_paint), *frame], paint)
+    if state == "none":
+        return [doorway]
+    leaf = [Box(0, width, 0, 0.04, 0.02, top), Box(width - 0.14, width - 0.05, -0.05, 0.09, 0.96, 1.02)]
+    return [doorway, Item("door", leaf, paint).at(-width / 2, 0.05, dice.pick([dice(0.9, 1.9), dice(1.4, 2.9)]))]
+
+
+def window(dice: Dice) -> list[Item]:
+    """Its glass is seldom scanned. It may have blinds, and curtains beside or over it."""
+    width, bottom, top = dice.uniform((0.6, 0.45, 1.8), (dice.pick([1.3, 2.8]), 1.15, 2.3))
+    recess = dice(0.04, 0.22)
+    boxes = [slab(width, 0.8, bottom, top, y=-0.75, hollow=True)]
+    boxes += [slab(width + 0.1, recess + dice(0.01, 0.08), z, z + 0.04, y=-recess) for z in (bottom - 0.04, top)]
+    boxes += [
+        slab(0.05, 0.05, bottom, top, x, -recess - 0.05)
+        for x in np.linspace(-width / 2, width / 2, dice.integers(2, 5))
+    ]
+    if dice.chance(0.5):
+        boxes.append(slab(width, 0.05, (middle := dice(bottom + 0.3, top - 0.3)), middle + 0.05, y=-recess - 0.05))
+    if dice.chance(0.65):
+        finish = {"lumps": dice(0.003, 0.035), "paint": dice.paint("white", "white", "dark"), "pattern": dice(0, 0.3)}
+        boxes.append(slab(width, 0.04, dice.pick([bottom, dice(bottom, top - 0.2)]), top, y=-recess - 0.03, **finish))
+    group = [Item("window", boxes, dice.paint("white", "white", "wood", "dark"))]
+    if dice.chance(0.35):
+        hem, paint = dice.pick([dice(0.02, 0.2), bottom - 0.15]), dice.paint()
+        finish = {"folds": dice(0.02, 0.06), "pattern": dice(0, 0.25), "lumps": 0.006}
+        parts = dice.pick([[(width + 0.5, 0)], [(dice(0.3, width / 2 + 0.1), side * width / 2) for side in (-1, 1)]])
+        group += [Item("curtain", [slab(size, 0.03, hem, top + 0.15, x, 0.11, **finish)], paint) for size, x in parts]
+    return group
+
+
+def picture(dice: Dice) -> list[Item]:
+    width, height, middle, depth = dice.uniform((0.25, 0.25, 1.3, 0.008), (1.15, 0.9, 1.75, 0.045))
+    border = dice(0, 0.2) * min(width, height)
+    frame = slab(width, depth, middle - height / 2, middle + height / 2)
+    finish = {"paint": dice.paint(), "pattern": dice(0.15, 0.5)}
+    image = slab(width - 2 * border, depth + 0.002, frame.bottom + border, frame.top - border, **finish)
+    return [Item("picture", [frame, image], dice.paint("dark", "wood", "white"))]
+
+
+def board(dice: Dice) -> list[Item]:
+    """A whiteboard, a mirror or a television, which is no picture."""
+    width, bottom = dice(0.8, 2.6), dice(0.8, 1.2)
+    panel = slab(width, dice.pick([0.02, 0.02, 0.1]), bottom, bottom + dice(0.6, 1.2), pattern=dice(0, 0.06))
+    return [Item("whiteboard", [panel], dice.paint("white", "white", "dark"))]

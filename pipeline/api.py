@@ -7,6 +7,7 @@ found.save("out/scan")
 
 import warnings
 from collections.abc import Iterable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import get_args
@@ -16,18 +17,22 @@ import torch
 
 from .data.scene import Scene
 from .errors import InputError, reading
+from .geometry.resampling import filled_in
 from .geometry.voxels import count_voxels
 from .inference.model_folder import ModelFolder, is_trained_in_place, superpoints_of
+from .inference.predictions import Prediction
 from .inference.predictor import Predictor
 from .inference.segmentation import Segmentation
+from .inference.whole_scan import segment_in_tiles
 from .io.mesh import Mesh
-from .io.scans import Scan, load_scan, name_of
+from .io.scans import Scan, load_scan, name_of, usual_spacing
 from .plugins import load_plugins
 from .settings import ScanOptions, Units, Up
 from .superpoints.partition import PartitionSettings, partition, settings_for
 from .training.device import pick_device
 
 MAX_VOXELS = 8_000_000  # Memory is about 2 GB for each million.
+WIDE_SPACING = 0.05  # metres. ScanNet's points are closer, so this suits a model with finer voxels too.
 
 
 class Model:
@@ -68,21 +73,33 @@ class Model:
 
     def segment_loaded(self, loaded: Scan, name: str, min_confidence: float, ignore_faces: bool) -> Segmentation:
         """Errors give the scan's `name`."""
-        mesh, sampler = loaded.mesh, self.predictor.sampler
+        mesh = filled_in(loaded.mesh)
+        if mesh is loaded.mesh and is_trained_in_place(self.folder.details):
+            mesh = mesh._replace(xyz=loaded.in_place())
+        segment = partial(self._segment_tile, name=name, ignore_faces=ignore_faces)
+        knows_ceilings = "ceiling" in map(str.casefold, self.classes.values())
+        prediction = segment_in_tiles(mesh, segment, self.folder.room_side, knows_ceilings)
+        return Segmentation.of(loaded, prediction, min_confidence, self.classes, self.caution, self._too_sparse(mesh))
+
+    def _segment_tile(self, mesh: Mesh, name: str, ignore_faces: bool) -> Prediction:
+        sampler = self.predictor.sampler
         with reading(name, InputError):
             voxels = count_voxels(mesh.xyz / sampler.settings.voxel_size) if len(mesh.xyz) > MAX_VOXELS else 0
             if voxels > MAX_VOXELS:
-                raise ValueError(f"its {voxels:,} voxels are over the limit of {MAX_VOXELS:,}; split it")
+                raise ValueError(f"one room of it has {voxels:,} voxels, over the limit of {MAX_VOXELS:,}; split it")
         superpoint = np.zeros(len(mesh.xyz), np.int32)
         if sampler.superpoint_pooling:
             superpoint = partition(mesh, self.superpoints.cloud if ignore_faces else self.method_for(mesh), name)
-        scene = Scene(loaded.in_place() if is_trained_in_place(self.folder.details) else mesh.xyz, mesh.rgb, superpoint)
         with reading(name, InputError):
-            sample = sampler(scene)
+            sample = sampler(Scene(mesh.xyz, mesh.rgb, superpoint))
         try:
-            prediction = self.predictor(sample)
+            found = self.predictor(sample)
         except torch.OutOfMemoryError as error:
             raise MemoryError(str(error)) from error
-        owner = np.append(prediction.owners(scene.superpoint, min_confidence), -1)[loaded.row]
-        token = scene.superpoint if prediction.point_token is None else prediction.point_token
-        return Segmentation.of(loaded, owner, prediction._replace(point_token=token), self.classes, self.caution)
+        return found._replace(point_token=superpoint) if found.point_token is None else found
+
+    def _too_sparse(self, mesh: Mesh) -> str | None:
+        widest = max(self.predictor.sampler.settings.voxel_size, WIDE_SPACING)
+        if len(mesh.faces) or len(mesh.xyz) < 2 or (spacing := usual_spacing(mesh.xyz)) <= widest:
+            return None
+        return f"its points are {100 * spacing:.0f} cm apart, and this model needs {100 * widest:.0f} cm or less"

@@ -71,14 +71,19 @@ def predict(
 @click.argument("folder", type=OUTPUT_FOLDER)
 @click.option("--rooms", type=click.IntRange(1, 10_000), default=1, show_default=True)
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
-def generate(folder: Path, rooms: int, seed: int) -> None:
+@click.option("--varied", is_flag=True, help="Rooms that look like real scans, and not the demo's plain ones.")
+def generate(folder: Path, rooms: int, seed: int, varied: bool) -> None:
     """Write generated rooms to FOLDER, to try things on: PLY meshes with a label and an instance for each point."""
     from ..datasets.generated.rooms import write_labelled_room
+    from ..datasets.generated.varied.files import write_varied_room
 
     paths = [folder / f"room_{number:02}.ply" for number in range(rooms)]
     if taken := [str(path) for path in paths if path.exists()]:
         raise InputError(f"{some(taken, 3)}: already there")
     folder.mkdir(parents=True, exist_ok=True)
     for path in paths:
-        write_labelled_room(path, seed)
+        if varied:
+            write_varied_room(path, seed)
+        else:
+            write_labelled_room(path, seed)
     click.echo(f"Wrote {some([str(path) for path in paths], 3)}. The labels are ScanNet's.")

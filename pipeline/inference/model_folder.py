@@ -56,6 +56,11 @@ class ModelFolder:
             return cls(weights, details, inference, _class_names(details, scores))
 
     @property
+    def room_side(self) -> float:
+        """In metres: about the widest scan that it knows. The demo's rooms are small."""
+        return 5.5 if self.details.get("data") == "generated rooms" else 10.0
+
+    @property
     def caution(self) -> str | None:
         if self.details.get("data") == "generated rooms":
             return GENERATED

@@ -1,8 +1,9 @@
 """A scene's predicted instances, and the Parquet file that holds a split's."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,17 +24,25 @@ SCHEMA = pa.schema({
 class Prediction(NamedTuple):
     labels: np.ndarray  # [I] the dataset's class ids
     confidences: np.ndarray  # [I]
-    masks: np.ndarray  # [I, S] bool
+    masks: Any  # [I, S] bool: NumPy's array, or SciPy's sparse one for a whole scan that is segmented in tiles
     point_token: np.ndarray | None = None  # [N], if the tokens are not the scene's superpoints
     query_points: np.ndarray | None = None  # [Q] the point nearest to each initial query, if queries have positions
 
-    def owners(self, superpoint: np.ndarray, min_confidence: float) -> np.ndarray:
+    def members(self) -> Iterator[np.ndarray]:
+        """Each mask's tokens."""
+        if isinstance(self.masks, np.ndarray):
+            return map(np.flatnonzero, self.masks)
+        return (self.masks.indices[start:end] for start, end in pairwise(self.masks.indptr))
+
+    def owners(self, superpoint: np.ndarray | None, min_confidence: float) -> np.ndarray:
         """[N] each point's instance, or -1. Masks claim points by confidence; one left with under half is a repeat."""
         token = superpoint if self.point_token is None else self.point_token
-        owner, sizes = np.full(self.masks.shape[1], -1), np.bincount(token)
+        assert token is not None
+        owner, sizes = np.full(self.masks.shape[1], -1), np.bincount(token, minlength=self.masks.shape[1])
+        members = list(self.members())
         for row in np.argsort(-self.confidences, kind="stable"):
-            free = self.masks[row] & (owner < 0)
-            if self.confidences[row] >= min_confidence and 2 * sizes[free].sum() > sizes[self.masks[row]].sum():
+            free = members[row][owner[members[row]] < 0]
+            if self.confidences[row] >= min_confidence and 2 * sizes[free].sum() > sizes[members[row]].sum():
                 owner[free] = row
         return owner[token]
 

@@ -36,9 +36,16 @@ class Segmentation:
 
     @classmethod
     def of(
-        cls, loaded: Scan, owner: np.ndarray, prediction: Prediction, classes: dict[int, str], caution: str | None
+        cls,
+        loaded: Scan,
+        prediction: Prediction,
+        min_confidence: float,
+        classes: dict[int, str],
+        caution: str | None,
+        flaw: str | None,
     ) -> Self:
-        """`owner` [N] is each point's row of the prediction, or -1."""
+        """`prediction` is of the points of `loaded.mesh`, and its last token is in no mask. `flaw` is the scan's."""
+        owner = np.append(prediction.owners(None, min_confidence), -1)[loaded.row]
         scan = loaded.file.mesh
         sizes = np.bincount(owner + 1, minlength=len(prediction.labels) + 1)[1:]
         boxes, rows = group_boxes(scan.xyz, owner, len(sizes)), np.flatnonzero(sizes)
@@ -50,10 +57,10 @@ class Segmentation:
         numbers, labels = np.append((sizes > 0).cumsum(), 0), np.append(prediction.labels, -(0 in classes))
         instance, label = numbers.astype(np.int32)[owner], labels.astype(np.int32)[owner]
         assert prediction.point_token is not None
-        # A point that was left out gets a token of its own, in no mask.
-        token = np.append(prediction.point_token, prediction.masks.shape[1])[loaded.row]
-        masks = prediction._replace(masks=np.pad(prediction.masks, ((0, 0), (0, 1))), point_token=token)
-        return cls(scan, instance, label, instances, loaded.up, caution, loaded.describe(), masks)
+        token = np.append(prediction.point_token, prediction.masks.shape[1] - 1)[loaded.row]
+        description = "; ".join(filter(None, (loaded.describe(), flaw)))
+        masks = prediction._replace(point_token=token)
+        return cls(scan, instance, label, instances, loaded.up, caution, description, masks)
 
     def save(self, stem: str | PathLike[str], html: bool = False) -> None:
         """Writes `<stem>.ply` and `<stem>.csv`, and on request `<stem>.html`. An edited file is never replaced."""

@@ -128,11 +128,11 @@ def _check_size(size: np.ndarray, height: float, xyz: np.ndarray, stated: bool) 
     extent = " × ".join(f"{side:,.1f}" if side < 1000 else f"{side:,.0f}" for side in size)
     if not MIN_WIDTH <= size.max() <= MAX_WIDTH or height > MAX_HEIGHT:
         raise NeedsOption(f"at {extent} m it is not a building, or is over {MAX_WIDTH} m wide", "units")
-    if not stated and (height > HALL_HEIGHT or (height > SPARSE_HALL_HEIGHT and _spacing(xyz) > SPARSE)):
+    if not stated and (height > HALL_HEIGHT or (height > SPARSE_HALL_HEIGHT and usual_spacing(xyz) > SPARSE)):
         raise NeedsOption(f"at {extent} it may be a hall in metres, or a room in another unit", "units", "m or ft")
 
 
-def _spacing(xyz: np.ndarray) -> float:
+def usual_spacing(xyz: np.ndarray) -> float:
     """The usual distance between neighbours, in a run of the points that lie nearest to one side."""
-    some = xyz[np.argpartition(xyz[:, 0], count := min(len(xyz) - 1, 200_000))[: count + 1]]
+    some = xyz[np.argpartition(xyz[:, 0], count := min(len(xyz) - 1, 30_000))[: count + 1]]
     return float(np.median(KDTree(some).query(some[:: len(some) // 1000 + 1], [2])[0]))

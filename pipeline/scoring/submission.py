@@ -34,8 +34,10 @@ def submission_files(
     paths = [f"predicted_masks/{name}_{number:03}.txt" for number in range(len(prediction.labels))]
     lines = map("{} {} {}\n".format, paths, prediction.labels.tolist(), prediction.confidences.tolist())
     yield f"{name}.txt", "".join(lines).encode()
-    for path, mask in zip(paths, prediction.masks):
-        yield path, np.where(mask, b"1\n", b"0\n").take(token).tobytes()
+    for path, members in zip(paths, prediction.members()):
+        mask = np.full(prediction.masks.shape[1], b"0\n")
+        mask[members] = b"1\n"
+        yield path, mask.take(token).tobytes()
 
 
 def truth_file(name: str, scene: Scene) -> tuple[str, bytes]:

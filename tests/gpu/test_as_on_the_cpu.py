@@ -1,5 +1,6 @@
 """The oracle, learning and resuming: the CPU's own tests, with a card as their `device`."""
 
+from ..model.test_anchored import test_the_anchored_decoder_learns, training
 from ..model.test_learning import test_it_learns_across_a_stop
 from ..model.test_mask3d_oracle import (
     test_mask3d_features_and_all_outputs_match,
@@ -23,5 +24,7 @@ __all__ = [
     "test_mask3d_instances_match_with_and_without_dbscan",
     "test_mask3d_losses_gradients_and_statistics_match",
     "test_outputs_match_alone_or_in_a_batch",
+    "test_the_anchored_decoder_learns",
     "test_the_loss_falls",
+    "training",
 ]

@@ -121,7 +121,7 @@ def prepared(folder, options=None, **scans):
         write_mesh(folder / f"{name}.ply", mesh, name, label=np.float32(label), instance=np.float32(instance))
     own = {"folder": folder, "classes": {5: "chair", 7: "table"}, "train": ["train"], "val": ["val"]} | (options or {})
     plan = Plan({"preset": "screen", "data": {"own": own}})
-    (check,) = set(plan.jobs.checks.values())
+    (check,) = {check for checks in plan.jobs.checks.values() for check in checks}
     for training in plan.jobs.trials:
         assert check in plan.needs(training)
     for job in plan.graph.pending([check]):

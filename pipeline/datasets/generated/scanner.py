@@ -90,9 +90,8 @@ def _fused(box: Box, capture: Capture, spacing: float) -> Box:
     ends = np.reshape(box[:6], (3, 2))
     half = np.maximum((ends[:, 1] - ends[:, 0]) / 2 + (0 if box.hollow else capture.swelling), 0.6 * spacing)
     swollen = (ends.mean(1)[:, None] + half[:, None] * [-1, 1]).ravel()
-    return Box(*swollen, *box[6:])._replace(
-        rounding=box.rounding + capture.swelling, lumps=box.lumps + capture.roughness
-    )
+    rounding, lumps = box.rounding + capture.swelling, box.lumps + capture.roughness
+    return box._replace(**dict(zip(Box._fields, swollen)), rounding=rounding, lumps=lumps)
 
 
 @njit(cache=True, nogil=True)

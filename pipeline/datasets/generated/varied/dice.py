@@ -30,7 +30,7 @@ class Dice(np.random.Generator):
         return range(self.integers(most + 1))
 
     def pick(self, choices: Sequence[T]) -> T:
-        return choices[self.integers(len(choices))]
+        return choices[int(self.integers(len(choices)))]
 
     def paint(self, *kinds: str) -> Paint:
         """Usually of one of these kinds, and now and then of any."""

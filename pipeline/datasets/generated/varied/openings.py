@@ -48,8 +48,9 @@ def window(dice: Dice) -> list[Item]:
     if dice.chance(0.5):
         boxes.append(slab(width, 0.05, (middle := dice(bottom + 0.3, top - 0.3)), middle + 0.05, y=-recess - 0.05))
     if dice.chance(0.65):
-        finish = {"lumps": dice(0.003, 0.035), "paint": dice.paint("white", "white", "dark"), "pattern": dice(0, 0.3)}
-        boxes.append(slab(width, 0.04, dice.pick([bottom, dice(bottom, top - 0.2)]), top, y=-recess - 0.03, **finish))
+        hem, paint = dice.pick([bottom, dice(bottom, top - 0.2)]), dice.paint("white", "white", "dark")
+        blind = slab(width, 0.04, hem, top, y=-recess - 0.03, paint=paint)
+        boxes.append(blind._replace(lumps=dice(0.003, 0.035), pattern=dice(0, 0.3)))
     group = [Item("window", boxes, dice.paint("white", "white", "wood", "dark"))]
     if dice.chance(0.35):
         hem, paint = dice.pick([dice(0.02, 0.2), bottom - 0.15]), dice.paint()
@@ -63,8 +64,8 @@ def picture(dice: Dice) -> list[Item]:
     width, height, middle, depth = dice.uniform((0.25, 0.25, 1.3, 0.008), (1.15, 0.9, 1.75, 0.045))
     border = dice(0, 0.2) * min(width, height)
     frame = slab(width, depth, middle - height / 2, middle + height / 2)
-    finish = {"paint": dice.paint(), "pattern": dice(0.15, 0.5)}
-    image = slab(width - 2 * border, depth + 0.002, frame.bottom + border, frame.top - border, **finish)
+    image = slab(width - 2 * border, depth + 0.002, frame.bottom + border, frame.top - border)
+    image = image._replace(paint=dice.paint(), pattern=dice(0.15, 0.5))
     return [Item("picture", [frame, image], dice.paint("dark", "wood", "white"))]
 
 

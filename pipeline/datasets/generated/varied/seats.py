@@ -104,10 +104,8 @@ def bed(dice: Dice) -> list[Item]:
         if dice.chance(probability):
             boxes.append(slab(width + 0.04, 0.05, dice(0, 0.3), top + dice(0.05, most), y=y, paint=frame))
     if dice.chance(0.5):
-        blanket = {"rounding": 0.06, "lumps": dice(0.02, 0.06), "paint": dice.paint(), "pattern": dice(0, 0.3)}
-        boxes.append(
-            slab(width * dice(0.6, 1.03), dice(0.5, 1.3), top - 0.15, top + dice(0.02, 0.12), y=0.7, **blanket)
-        )
+        blanket = slab(width * dice(0.6, 1.03), dice(0.5, 1.3), top - 0.15, top + dice(0.02, 0.12), y=0.7)
+        boxes.append(blanket._replace(rounding=0.06, lumps=dice(0.02, 0.06), paint=dice.paint(), pattern=dice(0, 0.3)))
     group = [Item("bed", boxes, dice.paint("white", "bright", "grey")), *things_on(dice, width, 1, top, 2, 0.8)]
     pillow = slab(dice(0.45, 0.7), 0.4, top, top + dice(0.1, 0.2), rounding=0.08, lumps=0.015, lean=-dice(0, 0.8))
     for x in (-width / 4, width / 4) if width > 1.3 else (0,):

@@ -1,5 +1,5 @@
 # A model of generated rooms, fine-tuned to two classes of real clouds, against the same steps from scratch.
-# Target: fine_tuning_table. Run generated_start.yaml first, and set data.own.folder.
+# Target: fine_tuning_table. Run `snakemake rooms` first, and set data.own.folder.
 preset: screen
 seeds: [1999, 1, 2]
 data:
@@ -13,9 +13,4 @@ data:
     val: [scene0004_00, scene0005_00, scene0005_01, scene0006_00, scene0006_01, scene0006_02, scene0007_00]
 tables: [docs/checks/tables/fine_tuning_table.yaml]
 overrides:
-  input.voxel_size: 0.08
-  augmentation: {jitter: 0.03, elastic: [[0.4, 1.0]]}
-  spformer:
-    backbone: {widths: [32, 32, 64, 64], blocks: 1}
-    decoder: {queries: 40, width: 64, heads: 4, hidden: 128}
-  training: {start: scratch, frozen_views: 0, epochs: 30, batch_size: 2, learning_rate: 1.0e-3, validate_every: 0}
+  training: {epochs: 8, learning_rate: 1.0e-3, validate_every: 0}

@@ -12,6 +12,7 @@ LOWEST_ROOM = 1.75  # metres
 THICKEST_SLAB = 0.7  # from a ceiling to the floor above it
 SMALLEST_FLOOR = 3  # square metres
 SLAB_SHARE = 0.2  # A floor or a ceiling covers at least so much of its storey's plan.
+FURNISHED = 0.05  # Above a floor, walls and furniture have at least this share of its area.
 UNEVEN = 0.15  # how far a floor's or a ceiling's points may lie from its height
 
 
@@ -50,7 +51,7 @@ def storey_bounds(surfaces: Surfaces) -> list[float]:
     for height, area in _slabs(surfaces):
         above = surfaces.between(height + UNEVEN, height + 1.5)
         walls = np.count_nonzero(~above.between(height + 0.5, np.inf).level) * CELL**2
-        if area < SLAB_SHARE * above.plan_area or walls < SLAB_SHARE * area:
+        if area < SLAB_SHARE * above.plan_area or walls < FURNISHED * area:
             continue
         if height >= floors[-1] + LOWEST_ROOM:
             floors.append(height)
@@ -59,11 +60,12 @@ def storey_bounds(surfaces: Surfaces) -> list[float]:
     return [-np.inf, *(height - UNEVEN for height in floors[1:]), np.inf]
 
 
-def below_ceiling(surfaces: Surfaces) -> float:
-    """The height under which one storey is clear of its ceiling, or inf if it has none."""
+def in_ceiling(surfaces: Surfaces, heights: np.ndarray) -> np.ndarray:
+    """Which of the [N] heights are those of one storey's ceiling, if it has one."""
     lowest, plan = surfaces.bottom + LOWEST_ROOM, surfaces.plan_area
     ceilings = (height for height, area in _slabs(surfaces) if height >= lowest and area >= SLAB_SHARE * plan)
-    return next(ceilings, np.inf) - UNEVEN
+    above = heights - next(ceilings, np.inf)
+    return (above > -UNEVEN) & (above < THICKEST_SLAB)
 
 
 def _slabs(surfaces: Surfaces) -> list[tuple[float, float]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .storeys import CELL, Surfaces, below_ceiling, storey_bounds
+from .storeys import CELL, Surfaces, in_ceiling, storey_bounds
 
 MARGIN = 1.0  # metres that a tile reaches into its neighbours
 FURNITURE = 0.25, 1.3  # the heights above a floor at which a level surface belongs to an object
@@ -20,13 +20,14 @@ class Tile(NamedTuple):
 
 def tiles_of(xyz: np.ndarray, side: float, with_ceilings: bool) -> Iterator[Tile]:
     """For [N, 3] points. No core is wider than `side` metres, and a scan of one room is one tile."""
+    xyz = (xyz - xyz.min(0)).astype(np.float32)
     surfaces = Surfaces.of(xyz)
     for low, high in pairwise(storey_bounds(surfaces)):
         storey, rows = surfaces.between(low, high), np.flatnonzero((xyz[:, 2] >= low) & (xyz[:, 2] < high))
         turn = _along_the_walls(storey)
         storey = storey._replace(xyz=np.c_[storey.xyz[:, :2] @ turn, storey.xyz[:, 2]])
         for tile, own in _cut(Tile(rows, np.ones(len(rows), bool)), xyz[rows, :2] @ turn, storey, side):
-            kept = xyz[tile.rows, 2] < (np.inf if with_ceilings else below_ceiling(own))
+            kept = with_ceilings | ~in_ceiling(own, xyz[tile.rows, 2])
             if tile.core[kept].any():
                 yield Tile(tile.rows[kept], tile.core[kept])
 

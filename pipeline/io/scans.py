@@ -134,5 +134,5 @@ def _check_size(size: np.ndarray, height: float, xyz: np.ndarray, stated: bool) 
 
 def usual_spacing(xyz: np.ndarray) -> float:
     """The usual distance between neighbours, in a run of the points that lie nearest to one side."""
-    some = xyz[np.argpartition(xyz[:, 0], count := min(len(xyz) - 1, 30_000))[: count + 1]]
+    some = xyz[np.argpartition(xyz[:, 0], count := min(len(xyz) - 1, 200_000))[: count + 1]]
     return float(np.median(KDTree(some).query(some[:: len(some) // 1000 + 1], [2])[0]))

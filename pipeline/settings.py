@@ -78,8 +78,8 @@ class SuperpointSettings(Settings):
     cloud: CloudSuperpointSettings = CloudSuperpointSettings()
 
 
-# `plane` is the normal without its sign, and `height` is above the scene's floor.
-Feature = Literal["colour", "position", "normal", "plane", "height"]
+# `plane` is the normal without its sign, `height` is above the scene's floor, and `offset` is from the voxel's middle.
+Feature = Literal["colour", "position", "normal", "plane", "height", "offset"]
 
 
 class InputSettings(Settings):

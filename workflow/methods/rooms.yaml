@@ -3,7 +3,7 @@ models: {}
 published:
   backbone: {widths: [32, 64, 64, 96, 96], blocks: 1}
   decoder.kind: anchored
-  input: {voxel_size: 0.06, features: [colour, plane, height]}
+  input: {voxel_size: 0.06, features: [colour, plane, height, offset]}
   augmentation:
     jitter: 0.01
     scale: 0.1

@@ -8,7 +8,7 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import orjson
 
@@ -20,7 +20,7 @@ from superseg.pipeline.stages import STAGES
 from superseg.pipeline.tables.sheet import Sheet
 from superseg.pipeline.training.recipe import Recipe
 
-from ..config import HERE, TARGET_NAME, Family, Preset, read_config
+from ..config import HERE, TARGET_NAME, Preset, read_config
 from ..inputs.locations import NotConfigured
 from ..inputs.models import find_model
 from ..runtime.publish import Publication
@@ -76,7 +76,7 @@ class Plan:
         self._offer("ablations_report", partial(self._report, "report.html", ablations))
         self._offer("full_report", partial(self._report, "full_report.html", list(tables)))
         self._offer("preflight", self._preflight)
-        self._offer("rooms", partial(self._model, "rooms"))  # It comes last, since it is no part of a study's cost.
+        self._offer("rooms", self._rooms)  # It comes last, since it is no part of a study's cost.
         submission = [] if config.data.scannet.test == [] or not config.data.rooms.test else ["submission"]
         self.groups = {
             "all_ablations": [*ablations, *methods, "ablations_report"],
@@ -87,7 +87,7 @@ class Plan:
         self.publications = {target: replace(own, plan=self.digest) for target, own in self.publications.items()}
 
     def _check_settings(self) -> None:
-        for family in get_args(Family):
+        for family in dict.fromkeys(method.family for method in self.references.values()):
             for dataset in DATASETS:
                 with suppress(NotConfigured):
                     self.recipes.resolve(family, dataset, {}, "config: overrides")
@@ -125,6 +125,13 @@ class Plan:
     def _model(self, name: str) -> dict[str, str]:
         self.models[name] = self._reference(name)[1]
         return self.models[name].files(name)
+
+    def _rooms(self) -> dict[str, str]:
+        """Overrides that suit the papers' recipes may not suit this one. That stops only its own target."""
+        try:
+            return self._model("rooms")
+        except InputError as error:
+            raise NotConfigured(str(error)) from error
 
     def _released(self) -> dict[str, str]:
         sheet, models = released_sheet(self.jobs)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, uniform_filter
 
 from superseg.pipeline.geometry.voxels import group_means
 from superseg.pipeline.io.mesh import Mesh
@@ -14,6 +14,7 @@ from .placement import Room
 from .volume import Volume, surface
 
 NOISE = 0.0015  # metres
+SHADOW = 0.45  # metres. What is nearer than half of this darkens a surface.
 NOISE_CELLS = 48  # The smooth noise repeats after so many.
 
 
@@ -30,6 +31,7 @@ class Capture(NamedTuple):
     holes: float = 0  # about the share of the surfaces that is missing
     drift: float = 0.008
     exposure: float = 0  # the deviation of each camera's brightness
+    shadows: float = 0  # how much darker corners are, and surfaces that face away from the light
     grain: float = 6  # the deviation of each point's colour, out of 255
     blur: int = 0  # passes that mix neighbouring colours
 
@@ -67,6 +69,8 @@ def scan(room: Room, spacing: float, random: np.random.Generator, capture: Captu
     paint = paint * (1 + pattern[:, None] * (0.7 * shades[:, :1] + 0.3 * shades))
     light = 1 + 0.15 * np.sin(xyz @ random.normal(0, 1.5, 3))
     light += capture.exposure * flaws.standard_normal(capture.cameras)[camera[used]]
+    if capture.shadows:
+        light *= np.exp(capture.shadows * (_openness(volume, cells, flaws) - 0.4))
     rgb = paint * light[:, None]
     for _ in range(capture.blur):
         rgb = mean_around(rgb, faces)
@@ -83,6 +87,18 @@ def mean_around(values: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """[N, C] values of vertices, averaged over the faces that each one is part of."""
     of_faces = (values[faces[:, 0]] + values[faces[:, 1]] + values[faces[:, 2]]) / 3
     return group_means(of_faces.repeat(3, 0), faces.ravel(), len(values))
+
+
+def _openness(volume: Volume, cells: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """How much light reaches each of the [N, 3] cells: about 0 on an open wall, and less in a corner."""
+    free = uniform_filter(
+        (volume.distance[::2, ::2, ::2] > 0).astype(np.float32), round(SHADOW / volume.spacing / 2) | 1
+    )
+    towards_light = np.append(random.uniform(-1, 1, 2), 1.5).round().astype(int)
+    here, ahead, behind = (
+        free[*(cells // 2 + step * towards_light).clip(0, np.array(free.shape) - 1).T] for step in (0, 1, -1)
+    )
+    return 2 * (here - 0.5).clip(None, 0.1) + (ahead - behind) / 2
 
 
 def _fused(box: Box, capture: Capture, spacing: float) -> Box:

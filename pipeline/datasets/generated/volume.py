@@ -56,7 +56,7 @@ def _add_box(
 ) -> None:  # fmt: skip
     """`first` is where the grid's first corner lies, from the box's centre."""
     rounding, cylinder, lumps, folds, hollow = finish
-    period = len(noise)
+    period, fold_rate = len(noise), 16 + 7 * number % 23  # Each cloth has its own, in radians a metre.
     for i in range(window[0, 0], window[1, 0]):
         for j in range(window[0, 1], window[1, 1]):
             for k in range(window[0, 2], window[1, 2]):
@@ -65,7 +65,7 @@ def _add_box(
                 along = x * axes[0, 1] + y * axes[1, 1] + z * axes[2, 1]
                 up = x * axes[0, 2] + y * axes[1, 2] + z * axes[2, 2]
                 if folds:
-                    along += folds * np.sin(31 * across + 3 * np.sin(5 * across + 0.7 * up + number))
+                    along += folds * np.sin(fold_rate * across + 3 * np.sin(5 * across + 0.7 * up + number))
                 a, b, c = abs(across) - half[0], abs(along) - half[1], abs(up) - half[2]
                 if cylinder:
                     a, b = (np.hypot(across / half[0], along / half[1]) - 1) * min(half[0], half[1]), -np.inf

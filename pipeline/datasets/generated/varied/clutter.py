@@ -1,5 +1,7 @@
 """Things of no scored class, which hide objects and are mistaken for them."""
 
+import numpy as np
+
 from ..items import Item, legs, slab
 from .dice import Dice
 
@@ -58,5 +60,26 @@ def hanging(dice: Dice) -> list[Item]:
     top = dice(0.9, 1.9)
     if dice.chance(0.5):
         return [oddment(dice, top - 0.3).at(0, 0.3)]
+    return [coat(dice, top)]
+
+
+def coat(dice: Dice, top: float) -> Item:
     cloth = slab(dice(0.25, 0.7), dice(0.05, 0.22), top - dice(0.4, 0.85), top, rounding=0.06, lumps=0.025)
-    return [Item("towel", [cloth], dice.paint())]
+    return Item("towel", [cloth], dice.paint())
+
+
+def tangle(dice: Dice) -> list[Item]:
+    """Rods and lumps, which stand in for bicycles, stands, instruments and bags."""
+    boxes, (width, top) = [], dice.uniform((0.3, 0.4), (1.4, 1.6))
+    for _ in range(dice.integers(2, 8)):
+        across, depth, height = dice.permutation([dice(0.03, 0.12), dice(0.03, 0.4), dice(0.3, 0.9)])
+        bottom, finish = dice(0, top - 0.3) * dice.chance(0.6), {"lean": dice(-0.6, 0.6), "lumps": dice(0, 0.03)}
+        boxes.append(slab(across, depth, bottom, bottom + height, width * dice(-0.4, 0.4), dice(0.05, 0.25), **finish))
+    return [Item("box", boxes, dice.paint("dark", "bright"))]
+
+
+def wall_shelves(dice: Dice) -> list[Item]:
+    width, depth, lowest = dice.uniform((0.5, 0.18, 1.0), (1.8, 0.35, 1.6))
+    levels = lowest + 0.35 * np.arange(dice.integers(1, 4))
+    shelves = Item("shelf", [slab(width, depth, z - 0.03, z) for z in levels], dice.paint("wood", "white"))
+    return [shelves, *(thing for z in levels for thing in things_on(dice, width, depth, z, 4))]

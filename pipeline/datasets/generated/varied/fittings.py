@@ -1,7 +1,7 @@
 """Kitchens and bathrooms."""
 
 from ..items import Item, moved, slab
-from .clutter import things_on
+from .clutter import stool, things_on
 from .dice import Dice
 from .storage import cupboard
 
@@ -22,49 +22,85 @@ def refrigerator(dice: Dice, small_share: float = 0.3) -> list[Item]:
     ]
 
 
-def _counter(dice: Dice, width: float, sink_share: float, on_cabinet: bool = True) -> list[Item]:
-    depth, top = dice(0.52, 0.66), dice(0.8, 0.94)
-    boxes = [slab(width, depth, top - dice(0.03, 0.06), top, pattern=dice(0, 0.15))]
+def _counter(dice: Dice, width: float, sink_share: float, on_cabinet: bool = True, corner: float = 0) -> list[Item]:
+    """With a `corner`, its right end goes on for so far into the room."""
+    depth, top = dice(0.52, 0.68), dice(0.8, 0.96)
+    boxes = [slab(width, depth, top - dice(0.03, 0.07), top, pattern=dice(0, 0.2))]
+    body = [*cupboard(dice, width, depth - 0.035, 0.1, top - 0.05), slab(width, depth - 0.11, 0, 0.1)]
+    if corner:
+        boxes.append(slab(depth, corner, boxes[0].bottom, top, (width - depth) / 2, pattern=boxes[0].pattern))
+        body.append(slab(depth - 0.05, corner - 0.03, 0, top - 0.05, (width - depth) / 2))
     if dice.chance(0.6):
         boxes.append(slab(width, 0.03, top, top + 0.1))
-    group = []
-    if on_cabinet:
-        body = [*cupboard(dice, width, depth - 0.035, 0.1, top - 0.05), slab(width, depth - 0.11, 0, 0.1)]
-        group.append(Item("cabinet", body, dice.paint("wood", "wood", "white")))
+    group = [Item("cabinet", body, dice.paint("wood", "wood", "white"))] if on_cabinet else []
     group += [
-        Item("counter", boxes, dice.paint("white", "grey", "dark")),
-        *things_on(dice, width, 0.4, top, int(3 * width)),
+        Item("counter", boxes, dice.paint("white", "grey", "dark", "wood")),
+        *things_on(dice, width, 0.4, top, int(4 * width)),
     ]
     if dice.chance(sink_share):
         size = min(dice(0.38, 0.8), width - 0.15)
         shape = {"cylinder": size < 0.55 and dice.chance(0.6), "rounding": 0.04}
         basin = [
             slab(size + 0.06, 0.44, top - 0.22, top + 0.008, y=0.08, **shape),
-            slab(size, 0.36, top - dice(0.12, 0.18), top + 0.45, y=0.13, hollow=True, **shape),
+            slab(size, 0.36, top - dice(0.1, 0.2), top + 0.45, y=0.13, hollow=True, **shape),
             slab(0.04, 0.14, top, top + dice(0.08, 0.3), y=0.04),
         ]
+        if size > 0.65 and dice.chance(0.5):  # two bowls
+            basin.append(slab(0.03, 0.4, top - 0.2, top - 0.02, y=0.1))
         group.append(Item("sink", basin, dice.paint("white", "grey")).at((width - size - 0.1) * dice(-0.5, 0.5), 0))
     return group
 
 
 def kitchen(dice: Dice) -> list[Item]:
-    width = dice(0.9, 2.8)
-    group = _counter(dice, width, 0.7)
-    paint, left = group[0].paint, width / 2
+    width = dice(0.6, 2.8)
+    corner = dice(1.2, 2.2) if width > 1.4 and dice.chance(0.3) else 0
+    group = _counter(dice, width, 0.7, corner=corner)
+    paint, left, right = group[0].paint, width / 2, width / 2
+    depth, bottom, top = dice.uniform((0.3, 1.3, 2.0), (0.4, 1.55, 2.5))
+    above = []
     if dice.chance(0.5):
-        stove = [slab(0.75, 0.66, 0, 0.91), slab(0.75, 0.08, 0.9, 1.12), slab(0.75, 0.42, 1.5, 1.72)]
+        stove = [slab(0.75, 0.66, 0, 0.91), slab(0.75, 0.08, 0.9, 1.12), slab(0.75, 0.42, dice(1.3, 1.6), 1.72)]
         group.append(Item("stove", stove, dice.paint("white", "dark", "grey")).at(-left - 0.385, 0))
+        above.append(slab(0.77, depth, 1.74, top, -left - 0.385))
         left += 0.77
         if dice.chance(0.4):
             group += moved(_counter(dice, 0.6, 0), -left - 0.3, 0)
+            above.append(slab(0.6, depth, bottom, top, -left - 0.3))
             left += 0.6
+    if not corner and dice.chance(0.6):
+        fridge = refrigerator(dice, 0)
+        body = fridge[0].boxes[0]
+        right += 2 * body.right + 0.05
+        if top > body.top + 0.3 and dice.chance(0.6):  # It is built in.
+            fridge = fridge[:1]
+            above.append(slab(2 * body.right + 0.05, dice.pick([depth, 0.6]), body.top + 0.05, top, right - body.right))
+        group += moved(fridge, right - body.right - 0.02, 0)
     if dice.chance(0.85):
-        span = (width / 2 + left) * dice(0.55, 1)
-        above = cupboard(dice, span, dice(0.3, 0.38), dice(1.32, 1.52), dice(2.05, 2.3))
-        group.append(Item("cabinet", above, paint).at((width - span) / 2, 0))
-    if dice.chance(0.55):
-        group += moved(refrigerator(dice, 0), width / 2 + 0.48, 0)
+        boxes = cupboard(dice, width, depth, bottom, top)
+        if width > 1.6 and dice.chance(0.3):  # It is shorter over a sink.
+            boxes.append(slab(0.7, depth + 0.1, bottom - 0.05, bottom + 0.35, dice(-0.3, 0.3), 0.02, hollow=True))
+        group.append(Item("cabinet", boxes + above, paint))
+        if dice.chance(0.35):
+            soffit = slab(left + right, depth + 0.03, top, 3.2, (right - left) / 2)
+            group.append(Item("wall", [soffit], dice.paint("white")))
+    if not corner and dice.chance(0.25):
+        pantry = dice(0.45, 0.9)
+        group.append(Item("cabinet", cupboard(dice, pantry, 0.6, 0, top), paint).at(right + pantry / 2, 0))
     return group
+
+
+def island(dice: Dice) -> list[Item]:
+    """A counter in the open, on cabinets or on a low wall, perhaps with stools."""
+    width = dice(1.1, 2.6)
+    if dice.chance(0.6):
+        group = _counter(dice, width, 0.3)
+    else:
+        top, depth = dice(0.9, 1.2), dice(0.35, 0.6)
+        wall = Item("wall", [slab(width - 0.1, 0.14, 0, top - 0.04, y=depth - 0.2)], dice.paint("white", "wood"))
+        bar = Item("counter", [slab(width, depth, top - 0.05, top)], dice.paint("wood", "grey", "dark"))
+        group = [wall, bar, *things_on(dice, width, depth, top, 4)]
+    one = stool(dice)[0]
+    return group + [one.at(width * (0.3 * place - 0.3), -0.5) for place in dice.up_to(dice.pick([0, 3]))]
 
 
 def washstand(dice: Dice) -> list[Item]:

@@ -13,10 +13,10 @@ from .. import furniture as plain
 from ..items import Box, Item, slab
 from ..placement import Room
 from ..scanner import Capture, mean_around, scan
-from .clutter import hanging, lamp, pile, plant, stool
+from .clutter import hanging, lamp, pile, plant, stool, tangle, wall_shelves
 from .dice import Dice
-from .fittings import bath, kitchen, refrigerator, toilet, washstand
-from .openings import board, door, picture, window
+from .fittings import bath, island, kitchen, refrigerator, toilet, washstand
+from .openings import board, door, drawn_curtain, picture, window
 from .seats import bed, chairs_in_a_row, ottoman, sofa
 from .storage import bins, bookshelf, cabinet, radiator, wall_cabinet
 from .tables import coffee_table, desk, dining_set, lounge, side_table
@@ -31,35 +31,54 @@ class Purpose(NamedTuple):
     usual: list[Maker]  # drawn from until it is full
 
 
-ANYWHERE: list[Maker] = [cabinet, cabinet, bins, bins, pile, pile, side_table, chairs_in_a_row, radiator, plain.cabinet]
+ANYWHERE: list[Maker] = [
+    cabinet,
+    cabinet,
+    bins,
+    bins,
+    pile,
+    pile,
+    tangle,
+    side_table,
+    chairs_in_a_row,
+    radiator,
+    plain.cabinet,
+]
 PURPOSES = {
     "bedroom": Purpose(0.17, (2.8, 5.5), [bed], [*ANYWHERE, bed, desk, desk, bookshelf, lamp, ottoman, refrigerator]),
-    "living room": Purpose(0.17, (3.2, 7), [lounge], [*ANYWHERE, lounge, sofa, coffee_table, bookshelf, lamp, plant]),
+    "living room": Purpose(
+        0.17, (3.2, 7), [lounge, sofa], [*ANYWHERE, lounge, sofa, sofa, coffee_table, bookshelf, lamp, plant]
+    ),
     "office": Purpose(0.14, (2.8, 6.5), [desk, desk], [*ANYWHERE, desk, desk, desk, bookshelf, bookshelf, dining_set]),
     "meeting room": Purpose(0.11, (3.5, 7.5), [dining_set], [*ANYWHERE, dining_set, dining_set, chairs_in_a_row, sofa]),
-    "kitchen": Purpose(0.15, (2.4, 5.5), [kitchen, kitchen], [*ANYWHERE, kitchen, refrigerator, dining_set, stool]),
-    "bathroom": Purpose(0.14, (1.8, 3.3), [bath, toilet, washstand], [bins, bins, pile, cabinet, toilet]),
+    "kitchen": Purpose(
+        0.15, (2.4, 5.5), [kitchen, kitchen], [*ANYWHERE, kitchen, island, refrigerator, dining_set, stool]
+    ),
+    "bathroom": Purpose(0.14, (1.9, 3.4), [bath, toilet, washstand], [bins, bins, pile, cabinet, toilet]),
     "flat": Purpose(
         0.12,
         (5, 8),
         [kitchen, bed, lounge, toilet, washstand],
-        [*ANYWHERE, desk, dining_set, bookshelf, stool, plant, ottoman],
+        [*ANYWHERE, desk, desk, island, dining_set, bookshelf, stool, plant, ottoman],
     ),
 }
 IN_THE_OPEN: dict[Maker, float] = {
     dining_set: 1,
     coffee_table: 1,
+    island: 1,
     stool: 0.7,
     ottoman: 0.6,
     pile: 0.3,
     chairs_in_a_row: 0.4,
-    lounge: 0.25,
+    tangle: 0.3,
+    lounge: 0.35,
     sofa: 0.25,
     side_table: 0.2,
     desk: 0.15,
     bookshelf: 0.1,
 }
-ATTEMPTS = 4  # at a size that fits
+ATTEMPTS = 6  # at a size that fits
+WARM = np.array([1, 0, -1.3])  # the tint of lamps
 FLUSH = 0.001  # the gap of what is fixed to a wall
 
 
@@ -76,13 +95,16 @@ def furnish(dice: Dice) -> Room:
     area = room.size.prod()
     for make in purpose.first:
         any(place(make) for _ in range(ATTEMPTS))
-    for _ in range(1 + dice.integers(1 + area // 12)):
+    for _ in range(1 + dice.integers(2 + area // 12)):
         room.add_against_wall(door(dice), FLUSH)
     for _ in dice.up_to(int(area > 7) + int(area > 12) + int(area > 30)):
         room.add_against_wall(window(dice), FLUSH, hung=True)
-    for _ in range(int(area * dice(0.25, 0.8)) + 1):
+    if area > 8 and dice.chance(0.3):
+        any(room.add_against_wall(drawn_curtain(dice), FLUSH, hung=True) for _ in range(ATTEMPTS))
+    for _ in range(int(area * dice(0.3, 1.1)) + 1):
         place(dice.pick(purpose.usual))
-    for make, most in ((picture, dice.pick([0, 2, 4])), (board, 1), (wall_cabinet, dice.pick([0, 0, 1])), (hanging, 6)):
+    on_walls = {picture: dice.pick([1, 3, 5]), board: 1, wall_cabinet: dice.pick([0, 1]), wall_shelves: 1, hanging: 6}
+    for make, most in on_walls.items():
         for _ in dice.up_to(most):
             room.add_against_wall(make(dice), FLUSH, hung=True)
     return room
@@ -97,10 +119,13 @@ def _finish_shell(room: Room, dice: Dice) -> None:
         floor.append(slab(dice(0.6, 2.5), dice(0.5, 2), -0.1, 0.008, dice(0.5, width), dice(0, length - 1), **rug))
     room.items[0] = Item("floor", floor, dice.paint("wood", "grey", "white", "dark"))
     for number, wall in enumerate(room.items[1:], 1):
-        boxes = [wall.boxes[0]._replace(back=-dice(0.12, 0.3), lumps=dice(0, 0.008), pattern=dice(0, 0.06))]
+        boxes = [wall.boxes[0]._replace(back=-dice(0.12, 0.3), lumps=dice(0, 0.008), pattern=dice(0, 0.1))]
         if dice.chance(0.5):  # a skirting board, or panels
             top = dice.pick([0.1, 0.1, dice(0.8, 1.3)])
             boxes.append(slab(2 * boxes[0].right, 0.05, 0, top, y=-0.045, paint=dice.paint("white", "wood", "dark")))
+        if dice.chance(0.15):  # a beam, or a ledge
+            bottom, top = dice.pick([(dice(2.1, 2.5), room.height), (0, dice(0.15, 0.9))])
+            boxes.append(slab(2 * boxes[0].right, dice(0.03, 0.4 if bottom else 0.1), bottom, top))
         room.items[number] = replace(wall, boxes=boxes, paint=paint if dice.chance(0.85) else dice.paint())
     if dice.chance(0.35):
         ceiling = Box(-1, width + 1, -1, length + 1, room.height - 0.05, room.height + 0.3)
@@ -121,21 +146,23 @@ def scan_badly(room: Room, spacing: float, dice: Dice) -> tuple[Mesh, np.ndarray
     """The mesh, and the [N] item that each vertex lies on."""
     has_ceiling = any(item.category == "ceiling" for item in room.items)
     capture = Capture(
-        cameras=int(dice(8, 18) + room.size.prod() * dice(0.1, 0.7)),
+        cameras=int(dice(6, 20) + room.size.prod() * dice(0.1, 0.7)),
         half_view=dice(0.6, 1.3),
-        highest=dice(0.4, 1) if has_ceiling else dice(0.05, 0.5),
+        highest=dice(0.4, 1) if has_ceiling else dice(-0.05, 0.55),
         reach=dice(2.3, 4.2),
         margin=0.5,
         swelling=dice(0.002, 0.013),
         roughness=dice(0.001, 0.006),
         holes=dice(0, 0.06),
         drift=dice(0.004, 0.025),
-        exposure=dice(0.01, 0.09),
+        exposure=dice(0.01, 0.12),
+        shadows=dice(0.1, 1.1),
         grain=dice(1, 4),
         blur=dice.pick([0, 1, 2]),
     )
     mesh, box = scan(room, spacing, dice, capture)
-    rgb = 255 * (mesh.rgb / 255) ** dice(0.75, 1.35) * dice(0.7, 1.2) * dice.uniform(0.9, 1.1, 3)
+    rgb = (mesh.rgb / 255) ** dice(0.7, 1.4) * (1 + dice(-0.05, 0.15) * WARM)
+    rgb *= 255 * dice(0.27, 0.58) / rgb.mean()  # as a camera sets its exposure
     return mesh._replace(rgb=rgb.clip(0, 255).astype(np.uint8)), room.owners()[box]
 
 

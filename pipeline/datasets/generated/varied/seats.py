@@ -47,7 +47,7 @@ def office_chair(dice: Dice) -> Item:
 
 
 def armchair(dice: Dice) -> Item:
-    return Item("chair", _upholstered(dice, dice(0.6, 1.0), dice(0.6, 0.9)), dice.paint())
+    return Item("chair", _upholstered(dice, dice(0.6, 1.05), dice(0.6, 0.95)), dice.paint())
 
 
 def _upholstered(dice: Dice, width: float, depth: float, corner: float = 0) -> list[Box]:
@@ -79,8 +79,8 @@ def chairs_in_a_row(dice: Dice) -> list[Item]:
 
 
 def sofa(dice: Dice) -> list[Item]:
-    width, depth = dice(1.25, 2.7), dice(0.7, 1.05)
-    corner = dice(1.5, 2.5) if width > 1.9 and dice.chance(0.3) else 0
+    width, depth = dice(1.2, dice.pick([1.9, 3.2])), dice(0.68, 1.05)
+    corner = dice(1.5, 2.5) if width > 1.9 and dice.chance(0.45) else 0
     group = [Item("couch", _upholstered(dice, width, depth, corner), dice.paint())]
     for _ in dice.up_to(dice.pick([0, 4])):
         cushion = Item("pillow", [slab(0.42, 0.14, 0.45, 0.85, rounding=0.07, lean=0.45, lumps=0.015)], dice.paint())

@@ -10,7 +10,7 @@ from .seats import armchair, chair, office_chair, ottoman, side_chair, sofa
 
 def _table(dice: Dice, width: float, depth: float, top: float, round_share: float = 0.2) -> list[Box]:
     is_round = dice.chance(round_share)
-    boxes = [slab(width, depth, top - dice(0.02, 0.1), top, cylinder=is_round, pattern=dice(0, 0.08))]
+    boxes = [slab(width, depth, top - dice(0.02, 0.14), top, cylinder=is_round, pattern=dice(0, 0.15))]
     inset, paint = 0.7 if is_round else dice(0.85, 1), dice.paint("dark", "grey") if dice.chance(0.4) else None
     if dice.chance(0.55 if is_round else 0.15):
         for x in (-width / 3, width / 3) if width > 1.4 else (0,):
@@ -81,7 +81,8 @@ def side_table(dice: Dice) -> list[Item]:
 def coffee_table(dice: Dice) -> list[Item]:
     width, depth, top = dice.uniform((0.55, 0.45, 0.33), (1.35, 0.8, 0.52))
     table = Item("table", _table(dice, width, depth, top), dice.paint("wood", "dark"))
-    return [table, *things_on(dice, width, depth, top, 3)]
+    group = [table, *things_on(dice, width, depth, top, 3)]
+    return [*group, table.at(width + dice(0.04, 0.3), 0, dice.normal(0, 0.08))] if dice.chance(0.15) else group
 
 
 def lounge(dice: Dice) -> list[Item]:

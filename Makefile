@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 # An install is remembered, so that a later one does not put the default torch over a CUDA 11.8 one.
 ENVIRONMENT ?= $(or $(shell cat .venv/installed 2>/dev/null),envs/default.txt)
 CORES ?= 8

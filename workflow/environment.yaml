@@ -1,7 +1,7 @@
 # The libraries of the jobs, for `snakemake --sdm conda`. The versions are those of `make install`.
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - charset-normalizer==3.5.3
@@ -11,21 +11,21 @@ dependencies:
       - laspy[lazrs]==2.7.0
       - matplotlib==3.11.2
       - numba==0.68.1
-      - numpy==2.4.6
+      - numpy==2.5.5
       - orjson==3.13.0
       - pandas==3.1.2
-      - pillow==13.0.0
+      - pillow==13.1.0
       - platformdirs==4.16.0
       - plyfile==1.1.5
       - pyarrow==26.0.1
       - pydantic==2.14.4
       - pye57==0.4.19
       - pypcd4==1.5.1
-      - pyproj==3.7.2
+      - pyproj==3.8.0
       - pyyaml==6.0.5
       - requests==2.34.2
       - safetensors==0.8.0
-      - scipy==1.17.1
+      - scipy==1.18.1
       - spconv-triton==1.0.0
       - tabulate==0.10.0
       - tenacity==9.2.1

@@ -36,7 +36,7 @@ def check_gpu(device: torch.device) -> None:
     except (RuntimeError, ImportError) as error:
         raise InputError(
             f"Sparse convolution does not run on {name}: {str(error).strip().splitlines()[0]}\n"
-            f"An older card needs `make install ENVIRONMENT=envs/cuda126.txt`. {USE_THE_CPU}"
+            f"An older card needs envs/cuda126.txt: see docs/gpus.md. {USE_THE_CPU}"
         ) from error
     with suppress(OSError):  # With a read-only home, the check is repeated.
         write_json(passed, errors)

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 
 import requests
 from tenacity import (
@@ -22,7 +21,6 @@ ATTEMPTS = 6  # in a row without progress
 PAUSE_SECONDS = 0.5  # doubled after each
 STALL_SECONDS = 30
 MAX_BYTES = 100_000_000_000
-Result = TypeVar("Result")
 
 logging.getLogger("urllib3").setLevel(logging.CRITICAL)
 
@@ -54,7 +52,7 @@ def peek(url: str, name: str, count: int) -> tuple[bytes, int | None]:
     return _retrying(attempt)
 
 
-def _retrying(action: Callable[[], Result]) -> Result:
+def _retrying[Result](action: Callable[[], Result]) -> Result:
     retry = retry_if_exception_type(InputError) & retry_if_not_exception_type(Untrusted)
     return Retrying(stop=stop_after_attempt(ATTEMPTS), wait=wait_exponential(PAUSE_SECONDS), retry=retry, reraise=True)(
         action

@@ -56,8 +56,8 @@ def syntax(node: object) -> str:
     """A syntax tree as text that every Python agrees on, which is true of neither `ast.dump` nor `ast.unparse`."""
     if isinstance(node, ast.Constant):
         return ascii(node.value)
-    if isinstance(node, ast.JoinedStr):  # Some versions of 3.12 add empty parts.
-        return "f" + syntax([part for part in node.values if syntax(part) != "''"])
+    if isinstance(node, ast.JoinedStr):
+        return "f" + syntax(node.values)
     if isinstance(node, ast.AST):  # Newer versions add fields, which are empty in code that older ones can run.
         fields = (f"{name}={syntax(value)}" for name, value in ast.iter_fields(node) if value not in (None, []))
         return f"{type(node).__name__}({','.join(fields)})"

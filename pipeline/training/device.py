@@ -31,7 +31,7 @@ def _why_unusable() -> str:
         return f"torch {torch.__version__} is built without CUDA. Install a CUDA build of torch."
     return (
         f"torch cannot use it. This build needs a driver for CUDA {torch.version.cuda}; `nvidia-smi` shows yours. "
-        "Update the driver, or install for CUDA 12 with `make install ENVIRONMENT=envs/cuda126.txt`."
+        "Update the driver, or install for CUDA 12 from envs/cuda126.txt: see docs/gpus.md."
     )
 
 

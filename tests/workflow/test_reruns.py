@@ -140,7 +140,7 @@ def test_own_scans_depend_on_their_file_reader_but_not_on_the_names_of_classes(t
 
 def test_the_digest_does_not_depend_on_pythons_version():
     code = 'def f(a, /, *, b=0):\n    return f"{a!r:>{b}} é" + u"\\U0001fae8", {**a, 1: None}, a[::-1]'
-    assert value_hash(code_digest.syntax(ast.parse(code))) == "4946eb5be99d8cc4"  # as on 3.11, 3.12 and 3.14
+    assert value_hash(code_digest.syntax(ast.parse(code))) == "4946eb5be99d8cc4"  # as on every Python since 3.11
     assert code_digest.syntax(ast.parse("x = 0")) != code_digest.syntax(ast.parse("x = False"))
 
 

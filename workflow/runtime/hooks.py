@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.stages import STAGES
@@ -14,10 +14,8 @@ from .markers import Markers
 from .outdated import withdraw_outdated
 from .session import Session, check_device
 
-Result = TypeVar("Result")
 
-
-def or_stop(action: Callable[..., Result], *arguments: object) -> Result:
+def or_stop[Result](action: Callable[..., Result], *arguments: object) -> Result:
     """Shows a user's mistake as its message alone; Snakemake would wrap even an exit in a traceback."""
     try:
         return action(*arguments)

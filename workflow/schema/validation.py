@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -11,10 +11,8 @@ from pydantic import BaseModel, ValidationError
 from superseg.pipeline.errors import InputError, reading
 from superseg.pipeline.flatten import flatten
 
-Model = TypeVar("Model", bound=BaseModel)
 
-
-def validated(model: type[Model], values: Any, source: object, known: Iterable[str] = ()) -> Model:
+def validated[Model: BaseModel](model: type[Model], values: Any, source: object, known: Iterable[str] = ()) -> Model:
     """Raises an error that names `source` and each key at fault. A typo is compared with the `known` keys."""
     try:
         return model.model_validate(values)
@@ -35,7 +33,7 @@ def _keys(model: type[BaseModel]) -> list[str]:
     return [*model.model_fields, *flatten(model.model_construct().model_dump())]
 
 
-def read_yaml(model: type[Model], path: Path) -> Model:
+def read_yaml[Model: BaseModel](model: type[Model], path: Path) -> Model:
     with reading(path, yaml.YAMLError):
         values = yaml.safe_load(path.read_bytes())
     return validated(model, values, path)

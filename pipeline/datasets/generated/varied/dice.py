@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from colorsys import hsv_to_rgb
-from typing import TypeVar
 
 import numpy as np
 
 from ..items import Paint
 
-T = TypeVar("T")
 PAINTS = {  # the lowest and the highest hue, saturation and value
     "wood": ((0.03, 0.25, 0.2), (0.12, 0.7, 0.8)),
     "white": ((0.04, 0, 0.55), (0.18, 0.25, 0.95)),
@@ -29,7 +27,7 @@ class Dice(np.random.Generator):
         """To repeat something from no times to `most`."""
         return range(self.integers(most + 1))
 
-    def pick(self, choices: Sequence[T]) -> T:
+    def pick[T](self, choices: Sequence[T]) -> T:
         return choices[int(self.integers(len(choices)))]
 
     def paint(self, *kinds: str) -> Paint:

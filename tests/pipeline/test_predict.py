@@ -161,7 +161,7 @@ def test_an_edited_output_is_kept_and_an_outdated_page_goes(folder, room, tmp_pa
 def test_too_many_voxels_are_refused_before_any_superpoint(model, room, monkeypatch):
     monkeypatch.setattr("superseg.pipeline.api.MAX_VOXELS", 1000)
     monkeypatch.delattr("superseg.pipeline.api.partition")
-    with pytest.raises(InputError, match=r"voxels are over the limit of 1,000; split it"):
+    with pytest.raises(InputError, match=r"voxels, over the limit of 1,000; split it"):
         model.segment(room.xyz)
 
 

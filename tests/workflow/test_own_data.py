@@ -122,7 +122,7 @@ def prepared(folder, options=None, **scans):
     own = {"folder": folder, "classes": {5: "chair", 7: "table"}, "train": ["train"], "val": ["val"]} | (options or {})
     plan = Plan({"preset": "screen", "data": {"own": own}})
     (check,) = {check for checks in plan.jobs.checks.values() for check in checks}
-    for training in plan.jobs.trials:
+    for training in plan.jobs.trials.keys() - {plan.models["rooms"].train}:
         assert check in plan.needs(training)
     for job in plan.graph.pending([check]):
         run_job(plan.graph.jobs[job], STORE)

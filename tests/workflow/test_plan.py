@@ -22,7 +22,7 @@ def test_rows_share_30_trainings_and_three_backbones():
     plan = Plan({})
     assert [len(s.lines) for s in plan.sheets.values() if not s.benchmark] == [4, 5, 7, 5, 6, 6, 7, 2]
     assert [stages(plan)[stage] for stage in ("pretrain", "train", "predict", "dbscan")] == [3, 30, 30, 4]
-    assert sum(job.stage == "train" for job in plan.graph.jobs.values()) == 48
+    assert sum(job.stage == "train" for job in plan.graph.jobs.values()) == 48 + 1  # the papers', and `rooms`
     assert all(len(plan.jobs.dataset(name).scored) >= 50 for name in ("scannet", "s3dis"))
 
 
@@ -68,7 +68,8 @@ def test_no_backbone_or_training_of_any_fold_saw_a_scored_scene():
 
     for job in (job for job in jobs.values() if job.stage == "predict"):
         (training,), scored = job.inputs["model"], seen(job.inputs["scenes"])
-        assert seen(jobs[training].inputs["backbone"]) == seen([training]) and not seen([training]) & scored
+        assert not seen([training]) & scored
+        assert seen(jobs[training].inputs["backbone"]) in (seen([training]), set())
         if areas := {name[:6] for name in scored if name.startswith("Area")}:
             assert len(areas) == 1 and len({name[:6] for name in seen([training])} - areas) == 5
             folds.add((jobs[training].settings["backbone"]["kind"], *areas))
@@ -138,3 +139,10 @@ def test_jobs_fit_the_machine():
     assert Machine(cpus=16, gpus=1, preset=Preset(cpu_threads=1)).resources("train") == {"gpu": 1}
     assert Machine(cpus=16, gpus=1, preset=Preset()).resources("score") == {"cpus": 1}
     assert Machine(cpus=16, gpus=2, preset=Preset()).resources("timing") == {"cpus": 16, "gpu": 2, "downloads": 1}
+
+
+def test_overrides_that_do_not_suit_rooms_stop_only_its_target():
+    plan = Plan({"overrides": {"training.frozen_views": 1}})
+    assert plan.outputs("all_tables")
+    with pytest.raises(InputError, match="cannot be frozen"):
+        plan.outputs("rooms")

@@ -141,7 +141,10 @@ def test_a_mistake_in_a_plugin_names_the_file(source, message, study):
     [
         ({"plugins": ["absent.py"]}, "absent.py: No such file"),
         ({"data": {"arrays": {"fodler": "scans"}}}, "data.arrays.fodler: no such setting"),
-        ({"methods": {"m": {"set": {"decoder.kind": "plian"}}}}, "'plian' is not one of spformer, queryformer, plain"),
+        (
+            {"methods": {"m": {"set": {"decoder.kind": "plian"}}}},
+            "'plian' is not one of spformer, queryformer, anchored, plain",
+        ),
         ({"methods": {"m": {"set": {"backbone": {"kind": "shallow", "chanels": 4}}}}}, "mean backbone.channels"),
         ({"methods": {"m": {"family": "queryformer", "set": {"backbone.kind": "shallow"}}}}, "reads 4 coarser levels"),
         ({"methods": {"train": {}}}, "train is taken"),

@@ -76,4 +76,4 @@ def bathtub(random: np.random.Generator) -> list[Item]:
 
 def clutter(random: np.random.Generator) -> list[Item]:
     width, depth, height = random.uniform(0.2, 0.45, 3)
-    return [Item(random.choice(["box", ""]) or None, [slab(width, depth, 0, height)])]
+    return [Item(("box", None)[random.integers(2)], [slab(width, depth, 0, height)])]

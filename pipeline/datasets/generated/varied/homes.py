@@ -95,7 +95,7 @@ def furnish(dice: Dice) -> Room:
     area = room.size.prod()
     for make in purpose.first:
         any(place(make) for _ in range(ATTEMPTS))
-    for _ in range(1 + dice.integers(2 + area // 12)):
+    for _ in range(1 + dice.integers(2 + int(area / 12))):
         room.add_against_wall(door(dice), FLUSH)
     for _ in dice.up_to(int(area > 7) + int(area > 12) + int(area > 30)):
         room.add_against_wall(window(dice), FLUSH, hung=True)

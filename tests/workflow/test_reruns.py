@@ -94,7 +94,7 @@ def trainings(plan, but):
         ("model.decoders.spformer", {"spformer"}),
         ("model.decoders.queryformer.layers", {"queryformer"}),
         ("model.decoders.queryformer.denoising", {"queryformer"}),
-        ("model.backbones.unet", {"unet", "spformer"}),
+        ("model.backbones.unet", {"unet", "spformer", "anchored"}),
         ("model.backbones.res16unet", {"res16unet", "queryformer"}),
         ("model.decoders.queryformer.losses", {"queryformer"}),
     ],
@@ -178,7 +178,9 @@ def test_a_new_row_adds_one_training_and_shows_what_it_changes(tmp_path):
 
 def test_a_new_seed_trains_alone_and_after_every_first_seed_and_references_go_first():
     one, two = Plan({}), Plan({"seeds": [1999, 5]})
-    trainings = {name: job for name, job in two.graph.jobs.items() if job.stage == "train"}
+    trainings = {
+        name: job for name, job in two.graph.jobs.items() if job.stage == "train" and not job.label.startswith("rooms")
+    }
     assert all((name in one.graph.jobs) == (job.settings["seed"] == 1999) for name, job in trainings.items())
     order = sorted(trainings, key=two.priorities.get, reverse=True)
     assert [trainings[name].settings["seed"] for name in order] == [1999] * 48 + [5] * 48

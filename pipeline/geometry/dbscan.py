@@ -24,9 +24,13 @@ class Dbscan:
         """[N] cluster numbers from 0 for the `members` [N], and -1 elsewhere."""
         rows = np.flatnonzero(members[self.order])
         labels = np.full(len(members), -1)
-        cell = self.cell[rows]
-        labels[self.order[rows]] = _connect(self.xyz.take(rows, 0), cell, self.cell[-1] + 1, self.pairs, self.eps)[cell]
+        labels[self.order[rows]] = self.of_rows(rows)
         return labels
+
+    def of_rows(self, rows: np.ndarray) -> np.ndarray:
+        """The cluster numbers of a subset, given as rising places in `order`."""
+        cell = self.cell[rows]
+        return _connect(self.xyz.take(rows, 0), cell, self.cell[-1] + 1, self.pairs, self.eps)[cell]
 
 
 def split_masks(
@@ -38,10 +42,12 @@ def split_masks(
     """
     tokens = masks.shape[1]
     _, first = np.unique(point_voxel * tokens + point_token, return_index=True)
-    cluster, token = Dbscan(xyz[first], eps), point_token[first].astype(np.int64)
+    cluster = Dbscan(xyz[first], eps)
+    token = point_token[first[cluster.order]].astype(np.int64)
     sources, parts = [], [np.empty((0, tokens), bool)]
     for source in np.flatnonzero(masks.any(1)):
-        part = majority(token, cluster(masks[source][token]), tokens)
+        rows = np.flatnonzero(masks[source].take(token))
+        part = majority(token[rows], cluster.of_rows(rows), tokens)
         parts.append(part == np.unique(part[part >= 0])[:, None])
         sources += [source] * len(parts[-1])
     return np.array(sources, np.int64), np.concatenate(parts)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from .batch import Proposals
+from .layers.pooling import group_mean
 from .settings import InferenceSettings
 from .suppression import suppress
 
@@ -25,12 +26,31 @@ class Instances(NamedTuple):
 
 def final_candidates(proposals: Proposals, settings: InferenceSettings) -> Candidates:
     """The last output, for a batch of one scene."""
-    ranking = proposals.class_logits[-1, 0].softmax(-1)[:, :-1]
-    if settings.one_class_per_query:
-        ranking = ranking * (ranking == ranking.amax(-1, keepdim=True))
+    ranking = _competing(proposals.class_logits[-1, 0].softmax(-1)[:, :-1], settings)
     if proposals.scores is not None:
         ranking = ranking * proposals.scores[-1, 0, :, None]
     return Candidates(ranking, proposals.mask_logits(proposals.mask_queries[-1:])[0, 0].relu_())
+
+
+def mean_candidates(turns: list[Proposals], settings: InferenceSettings) -> Candidates:
+    """The last outputs for one scene, turned in several ways. Queries from the same token are averaged."""
+    last = [own.part(outputs=slice(-1, None)) for own in turns]
+    tokens = torch.cat([own.tokens.flatten() for own in last if own.tokens is not None])
+    queries, query = tokens.unique(return_inverse=True)
+    classes, scores, logits = (
+        group_mean(torch.cat(values), query, len(queries))
+        for values in (
+            [own.class_logits[0, 0].softmax(-1)[:, :-1] for own in last],
+            [own.scores[0, 0, :, None] for own in last if own.scores is not None],
+            [own.mask_logits(own.mask_queries)[0, 0] for own in last],
+        )
+    )
+    return Candidates(_competing(classes, settings) * scores, logits.relu_())
+
+
+def _competing(classes: Tensor, settings: InferenceSettings) -> Tensor:
+    """[Q, classes] probabilities, with 0 for those that do not compete."""
+    return classes * (classes == classes.amax(-1, keepdim=True)) if settings.one_class_per_query else classes
 
 
 def merge_repeats(candidates: Candidates, token_sizes: Tensor, max_iou: float) -> Candidates:

@@ -19,6 +19,8 @@ class InferenceSettings(Settings):
     min_points: Annotated[int, Field(ge=0)] = 101  # Smaller masks are dropped.
     # If given, masks that overlap by more are averaged into the best of them.
     merge_iou: Annotated[float, Field(ge=0, le=1)] | None = None
+    # The decoder `anchored` can see a scene so many times, each turned another way, and average its answers.
+    turns: Annotated[int, Field(ge=1, le=16)] = 1
     # For the next two, SPFormer's paper has true.
     one_class_per_query: bool = False  # Only a query's best class competes.
     cube_root: bool = False  # The confidence is the cube root of its three factors' product.

@@ -1,7 +1,7 @@
 """Segmenting a scan from Python.
 
 from superseg.pipeline.api import Model
-found = Model("results/demo/models/spformer").segment("scan.ply")
+found = Model().segment("scan.ply")
 found.save("out/scan")
 """
 
@@ -15,6 +15,7 @@ from typing import get_args
 import numpy as np
 import torch
 
+from .checkpoints.catalogue import SHIPPED
 from .data.scene import Scene
 from .errors import InputError, reading
 from .geometry.resampling import filled_in
@@ -36,7 +37,7 @@ WIDE_SPACING = 0.05  # metres. ScanNet's points are closer, so this suits a mode
 
 
 class Model:
-    def __init__(self, path: str | PathLike[str], plugins: Iterable[str | PathLike[str]] = ()) -> None:
+    def __init__(self, path: str | PathLike[str] = SHIPPED, plugins: Iterable[str | PathLike[str]] = ()) -> None:
         """From a model's name or folder. `plugins` define the kinds of backbone or decoder that are not built in."""
         load_plugins(plugins)
         folder = self.folder = ModelFolder.open(path)

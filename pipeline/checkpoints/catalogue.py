@@ -1,7 +1,11 @@
 """The models that can be named. This stays light, so that listing them is quick."""
 
+from pathlib import Path
 from typing import NamedTuple
 
+SHIPPED = "rooms"  # the model that comes with superseg
+SHIPPED_FOLDER = Path(__file__).with_name(SHIPPED)
+SHIPPED_SCORES = 14.9, 28.9, 39.0  # from `python -m benchmarks.real_rooms --held-out`
 MASK3D_URL = "https://omnomnom.vision.rwth-aachen.de/data/mask3d/checkpoints"
 MASK3D_SOURCE = "Mask3D (Schult et al., 2023), from its authors at RWTH Aachen; the weights state no licence"
 TERMS = {
@@ -53,3 +57,4 @@ RELEASES = {
         for area, (_, scores) in S3DIS_SCORES.items()
     },
 }
+NAMES = (SHIPPED, *RELEASES)

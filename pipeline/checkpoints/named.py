@@ -1,4 +1,4 @@
-"""A model by its name: downloaded and converted once, and then kept in the user's cache."""
+"""A model by its name. A released one is downloaded and converted once, and then kept in the user's cache."""
 
 import os
 import sys
@@ -9,13 +9,15 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from ..errors import InputError
-from .catalogue import MASK3D_SOURCE, MASK3D_URL, RELEASES, TERMS
+from .catalogue import MASK3D_SOURCE, MASK3D_URL, RELEASES, SHIPPED, SHIPPED_FOLDER, TERMS
 
 CONVERSION = 1  # A new one converts the files again.
 
 
 def named_model(name: str) -> Path:
     """Its folder."""
+    if name == SHIPPED:
+        return SHIPPED_FOLDER
     release, cache = RELEASES[name], user_cache_path("superseg") / "models"
     folder, checkpoint = cache / f"{name}-v{CONVERSION}", cache / PurePosixPath(release.file).name
     if (folder / "model.safetensors").exists():

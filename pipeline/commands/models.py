@@ -34,13 +34,15 @@ def import_checkpoint(checkpoint: Path, output: Path, backbone: bool, heads: int
 
 @click.command()
 def models() -> None:
-    """List the models that can be named. One is downloaded when it is first used."""
+    """List the models that can be named. `rooms` comes with superseg, and the others are downloaded when first used."""
     from tabulate import tabulate
 
-    from ..checkpoints.catalogue import MASK3D_SOURCE, MASK3D_URL, RELEASES, TERMS
+    from ..checkpoints.catalogue import MASK3D_SOURCE, MASK3D_URL, RELEASES, SHIPPED, SHIPPED_SCORES, TERMS
 
-    rows = [[name, own.dataset, own.scored_on, *own.published.values()] for name, own in RELEASES.items()]
-    click.echo(tabulate(rows, ["Name", "Dataset", "Scored on", "mAP", "AP50", "AP25"], floatfmt=".1f"))
-    click.echo(f"\nThe scores are their authors'.\nSource: {MASK3D_SOURCE}.\nAddress: {MASK3D_URL}")
+    rows = [[SHIPPED, "generated", "7 ScanNet scans", *SHIPPED_SCORES]]
+    rows += [[name, own.dataset, own.scored_on, *own.published.values()] for name, own in RELEASES.items()]
+    click.echo(tabulate(rows, ["Name", "Trained on", "Scored on", "mAP", "AP50", "AP25"], floatfmt=".1f"))
+    click.echo(f"\n{SHIPPED} is ours, under the MIT licence. No real scan was used to train it.")
+    click.echo(f"\nThe other scores are their authors'.\nSource: {MASK3D_SOURCE}.\nAddress: {MASK3D_URL}")
     for terms in dict.fromkeys(TERMS.values()):
         click.echo(f"Training data: {terms}.")

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from ..checkpoints.catalogue import SHIPPED
+
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FOLDER_OR_ZIP = click.Path(exists=True, path_type=Path)
@@ -36,7 +38,9 @@ plugin_option = click.option(
 )
 
 
-model_option = click.option("--model", required=True, help="A model's folder, or a name from `superseg models`.")
+model_option = click.option(
+    "--model", default=SHIPPED, show_default=True, help="A model's folder, or a name from `superseg models`."
+)
 up_option = click.option(
     "--up", type=click.Choice(["auto", "x", "y", "z", "-x", "-y", "-z"], False), default="auto", show_default=True
 )

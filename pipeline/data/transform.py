@@ -26,6 +26,7 @@ class Sample:
     voxel_xyz: np.ndarray  # [V, 3]
     voxel_point: np.ndarray  # [V] each voxel's first point
     xyz: np.ndarray  # [N, 3]
+    rgb: np.ndarray  # [N, 3]
     superpoint: np.ndarray | None  # [N], unless masks are made of voxels
     point_voxel: np.ndarray  # [N]
     point_token: np.ndarray  # [N]
@@ -84,6 +85,7 @@ class Sampler:
             voxel_xyz=position,
             voxel_point=first,
             xyz=xyz,
+            rgb=rgb,
             superpoint=scene.superpoint if self.superpoint_pooling else None,
             point_voxel=point_voxel,
             point_token=self._tokens(scene.superpoint, point_voxel, first),

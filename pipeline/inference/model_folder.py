@@ -11,7 +11,7 @@ import orjson
 
 from superseg.model.settings import ModelInference
 
-from ..checkpoints.catalogue import RELEASES
+from ..checkpoints.catalogue import NAMES
 from ..checkpoints.named import named_model
 from ..datasets.spec import dataset_of
 from ..errors import InputError, reading
@@ -28,7 +28,7 @@ OTHER_COLOURS = (
 
 def is_name(model: str | PathLike[str]) -> bool:
     """A model's folder of the same name comes first."""
-    return str(model) in RELEASES and not Path(model, "model.safetensors").exists()
+    return str(model) in NAMES and not Path(model, "model.safetensors").exists()
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class ModelFolder:
         """From a name, a folder, or the model.safetensors in one."""
         path = named_model(str(model)) if is_name(model) else Path(model).expanduser()
         if not path.exists():
-            close = "".join(f" Did you mean {name}?" for name in get_close_matches(str(model), RELEASES, 1))
+            close = "".join(f" Did you mean {name}?" for name in get_close_matches(str(model), NAMES, 1))
             raise InputError(f"{model}: there is no such folder, nor a model of that name in `superseg models`.{close}")
         weights, settings, scores = _files(path)
         if weights.suffix != ".safetensors":

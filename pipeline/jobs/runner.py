@@ -5,6 +5,7 @@ Further jobs in the list are run too if they can be, which spares each the secon
 
 import gc
 import logging
+import multiprocessing
 import os
 import platform
 import resource
@@ -110,6 +111,8 @@ def peak_memory_gb() -> float:
 
 def main(root: Path, log: str) -> None:
     gc.set_threshold(50_000)  # Collecting more often than this takes a fifth of the time of torch's import.
+    # Under another method, Numba's lock starts a helper process, which would report a leak at our quick exit.
+    multiprocessing.set_start_method("fork")
     job, *next_jobs = (Job(**fields) for fields in orjson.loads(sys.stdin.buffer.read()))
     try:
         _log_as(job, log)

@@ -47,4 +47,6 @@ class Recipe(Settings):
             )
         if self.inference.queries:
             decoder.tested_with(self.inference.queries)
+        if self.inference.turns > 1 and (decoder.kind, self.input.pooling) != ("anchored", "points"):
+            raise ValueError("inference.turns must be 1, unless the decoder is anchored and input.pooling is points")
         return self

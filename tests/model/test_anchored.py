@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 import torch
 
+from superseg.model.batch import Proposals
 from superseg.model.decoders.anchored import _closeness, _powers
-from superseg.model.postprocess import Candidates, merge_repeats
+from superseg.model.postprocess import Candidates, mean_candidates, merge_repeats
+from superseg.model.settings import InferenceSettings
 from superseg.pipeline.data.collate import join_voxels
 from superseg.pipeline.data.transform import Sampler
 from superseg.pipeline.datasets.scannet import CLASSES
@@ -69,3 +71,19 @@ def test_repeats_merge_into_their_weighted_mean():
     merged = merge_repeats(Candidates(ranking, logits), torch.tensor([5, 5, 1, 5]), 0.5)
     torch.testing.assert_close(merged.logits, torch.tensor([[3.6, 3.6, 0, 0], [0, 0, 3, 3]]))
     torch.testing.assert_close(merged.ranking, torch.tensor([[0.72, 0.12], [0.1, 0.5]]))
+
+
+def test_turns_average_the_queries_of_one_token():
+    def turn(tokens, logits):
+        return Proposals(
+            class_logits=torch.zeros(1, 1, 2, 2),
+            mask_queries=torch.tensor(logits)[None, None],
+            mask_features=torch.eye(3)[None],
+            valid=torch.ones(1, 3, dtype=torch.bool),
+            scores=torch.ones(1, 1, 2),
+            tokens=torch.tensor(tokens)[None, None],
+        )
+
+    turns = [turn([2, 0], [[1.0, -1, 4], [2, 2, -2]]), turn([1, 2], [[0.0, 5, 0], [-3, 3, 2]])]
+    ranking, logits = mean_candidates(turns, InferenceSettings())
+    assert logits.tolist() == [[2, 2, 0], [0, 5, 0], [0, 1, 3]] and ranking.tolist() == [[0.5]] * 3

@@ -106,7 +106,7 @@ def test_the_paper_preset_is_the_published_recipe(raw_rooms):
         },
         "inference": {
             "top_k": 100, "min_points": 101, "one_class_per_query": False, "cube_root": False,
-            "mask_score_over": "tokens", "queries": None, "merge_iou": None,
+            "mask_score_over": "tokens", "queries": None, "merge_iou": None, "turns": 1,
         },
     }  # fmt: skip
     assert resolved == flatten(published)

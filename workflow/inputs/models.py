@@ -62,7 +62,7 @@ class OutsideModel:
 
 def find_model(given: str | Path, store: Path, heads: int | None = None) -> OutsideModel:
     """From a name, a released checkpoint or a model's folder."""
-    if is_name(given):
+    if is_name(given) and str(given) in RELEASES:
         details, inference = describe_mask3d(release := RELEASES[str(given)])
         return OutsideModel(
             str(given), {"name": str(given)}, None, details, inference, dataset_of(release.dataset).classes

@@ -12,6 +12,7 @@ from typing import Any
 
 import orjson
 
+from superseg.pipeline.checkpoints.catalogue import SHIPPED
 from superseg.pipeline.datasets.kinds import DATASETS
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.inference.model_folder import dataset_with
@@ -151,7 +152,7 @@ class Plan:
 
     def _submission(self, split: str) -> dict[str, str]:
         name = self.config.submission.model
-        outside = None if name in self.methods else find_model(name, self.store)
+        outside = None if name in self.methods and name != SHIPPED else find_model(name, self.store)
         kind = dataset_with(outside.details["class_ids"]) if outside else self.methods[name].dataset or "scannet"
         if kind not in ("scannet", "scannet200"):
             raise InputError(f"config: submission.model: {name} has neither ScanNet's classes nor ScanNet200's")

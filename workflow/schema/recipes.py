@@ -31,6 +31,7 @@ class FamilyFile(Settings):
     models: dict[str, dict[str, Any]]  # the reference models, as changes
     departures: dict[str, list[str]] = Field(default_factory=dict)  # each with the datasets that it is for, if not all
     published: dict[str, Any] = Field(default_factory=dict)
+    fine_tuning: dict[str, Any] = Field(default_factory=dict)  # its changes when it starts from a model
 
 
 @cache
@@ -81,7 +82,7 @@ class Recipes:
         if base.get("training.start") == "sstnet" and not (self.has_sstnet and fits):
             stand_in = {"training.start": "pretrained"}
         model = self._model(everything.get("training.start"))
-        inherited = _inherited(model, everything, changes) if model else {}
+        inherited = _inherited(model, everything, changes) | flatten(family_file(family).fine_tuning) if model else {}
 
         # A key that was written for this very kind must be one of its settings.
         strict = {key for key in user.aimed if f"{key.partition('.')[0]}.kind" not in changes} | changes.keys()

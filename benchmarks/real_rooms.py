@@ -16,6 +16,7 @@ from superseg.pipeline.api import Model
 from superseg.pipeline.checkpoints.catalogue import SHIPPED
 from superseg.pipeline.data.scene import Scene
 from superseg.pipeline.datasets.scannet import CLASSES, LABEL_MAP, read_label_map, read_scan, scan_files
+from superseg.pipeline.inference.evaluation import METRICS
 from superseg.pipeline.inference.predictions import Prediction
 from superseg.pipeline.inference.segmentation import Segmentation
 from superseg.pipeline.io.formats import read_scan_file
@@ -27,7 +28,6 @@ from superseg.pipeline.settings import Scoring
 
 from .inputs import NAME, REAL
 
-METRICS = ("mAP", "AP50", "AP25")
 GAP, STOREY = 0.3, 3.6  # metres between the scans of a floor, and between two floors
 
 

@@ -69,7 +69,8 @@ def test_no_backbone_or_training_of_any_fold_saw_a_scored_scene():
     for job in (job for job in jobs.values() if job.stage == "predict"):
         (training,), scored = job.inputs["model"], seen(job.inputs["scenes"])
         assert not seen([training]) & scored
-        assert seen(jobs[training].inputs["backbone"]) in (seen([training]), set())
+        if jobs[training].label != "rooms":  # It starts from scratch.
+            assert seen(jobs[training].inputs["backbone"]) == seen([training])
         if areas := {name[:6] for name in scored if name.startswith("Area")}:
             assert len(areas) == 1 and len({name[:6] for name in seen([training])} - areas) == 5
             folds.add((jobs[training].settings["backbone"]["kind"], *areas))

@@ -41,7 +41,7 @@ class OfficeSettings(RoomSettings):
 class VariedSettings(RoomSettings):
     """Generated rooms that look like real scans. The model `rooms` is trained on them."""
 
-    train: Annotated[int, Field(ge=1, le=20_000)] = 1000
+    train: Annotated[int, Field(ge=1, le=20_000)] = 2000
     val: Annotated[int, Field(ge=1, le=5000)] = 30
     test: Literal[0] = 0
     spacing: Annotated[float, Field(ge=0.015, le=0.08)] = 0.035

@@ -20,6 +20,9 @@ class Box(NamedTuple):
     rounding: float = 0  # the radius of its edges
     cylinder: bool = False  # It is round when seen from above.
     lean: float = 0  # backwards, in radians
+    turn: float = 0  # about its own upright axis, in radians
+    bend: float = 0  # how far its left and right ends curve forwards
+    taper: float = 0  # the share by which it is narrower at the bottom, or if negative at the top
     lumps: float = 0  # the height of the bumps on soft things
     folds: float = 0  # the depth of a cloth's upright folds
     hollow: bool = False  # It is cut out of whatever came before it.
@@ -68,6 +71,11 @@ def legs(width: float, depth: float, height: float, thickness: float = 0.06, y: 
 
 def sides(width: float, depth: float, top: float, thickness: float, bottom: float = 0, **finish: Any) -> list[Box]:
     return [Box(x, x + thickness, 0, depth, bottom, top, **finish) for x in (-width / 2, width / 2 - thickness)]
+
+
+def centred(group: list[Item]) -> list[Item]:
+    corners = np.concatenate([item.corners() for item in group])
+    return moved(group, *-(corners.min(0) + corners.max(0)) / 2)
 
 
 def moved(group: list[Item], x: float, y: float, angle: float = 0) -> list[Item]:

@@ -20,7 +20,8 @@ IDS = {  # ScanNet200's, and NYU40's
     "door": (5, 8), "window": (16, 9), "picture": (15, 11), "counter": (35, 12), "curtain": (21, 16),
     "shower curtain": (55, 28), "sink": (14, 34), "trash can": (56, 39), "radiator": (96, 39), "ottoman": (67, 39),
     "ceiling": (41, 22), "lamp": (28, 35), "plant": (40, 40), "stool": (38, 40), "towel": (31, 27),
-    "nightstand": (34, 32), "stove": (62, 38), "whiteboard": (52, 30), "shelf": (8, 15),
+    "nightstand": (34, 32), "stove": (62, 38), "whiteboard": (52, 30), "shelf": (8, 15), "bench": (68, 39),
+    "piano": (90, 39), "washing machine": (70, 39), "water cooler": (177, 39), "tv stand": (51, 39),
 }  # fmt: skip
 UNANNOTATED_SHARE = 0.05  # of an object's parts but its first
 WALL_HEIGHT = 1.9  # Handheld scans seldom reach the ceiling.

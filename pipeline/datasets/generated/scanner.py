@@ -57,8 +57,8 @@ def scan(room: Room, spacing: float, random: np.random.Generator, capture: Captu
     limits = np.cos(capture.half_view), capture.highest, capture.reach / spacing
     camera = _first_to_see(volume.distance, xyz, (places - origin) / spacing, headings, *limits)
     seen = (camera >= 0) & (noise[*(cells.T // 2 % NOISE_CELLS)] >= np.quantile(noise, capture.holes))
-    used, faces = np.unique(faces[seen[faces].all(1)], return_inverse=True)
-    xyz, cells, faces = origin + spacing * xyz[used], cells[used], faces.reshape(-1, 3).astype(np.int32)
+    used, faces = faces_between(faces, seen)
+    xyz, cells = origin + spacing * xyz[used], cells[used]
     box_number = volume.boxes_at(cells)
 
     # An item without a paint may have any colour, so that colour says nothing of its class. Matching chairs share one.
@@ -81,6 +81,13 @@ def scan(room: Room, spacing: float, random: np.random.Generator, capture: Captu
     xyz[:, :2] = xyz[:, :2] @ rotation(random.uniform(0, 2 * np.pi)).T
     xyz[:, :2] -= xyz[:, :2].min(0)
     return Mesh(xyz.astype(np.float32), rgb.clip(0, 255).astype(np.uint8), faces), box_number
+
+
+def faces_between(faces: np.ndarray, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of the faces whose vertices are all `kept` [N]: the rows of those vertices, and the faces, renumbered."""
+    faces = faces[kept[faces[:, 0]] & kept[faces[:, 1]] & kept[faces[:, 2]]]
+    used = np.bincount(faces.ravel(), minlength=len(kept)) > 0
+    return np.flatnonzero(used), (used.cumsum(dtype=np.int32) - 1)[faces]
 
 
 def mean_around(values: np.ndarray, faces: np.ndarray) -> np.ndarray:

@@ -19,28 +19,15 @@ class Volume:
     def add(self, number: int, item: Item, box: Box) -> None:
         ends = np.reshape(box[:6], (3, 2))
         half, centre = (ends[:, 1] - ends[:, 0]) / 2, ends.mean(1)
-        turn, lean = np.eye(3), np.eye(3)
-        turn[:2, :2], lean[1:, 1:] = rotation(item.angle), rotation(box.lean)
-        centre, axes = np.append(item.origin, 0) + turn @ centre, turn @ lean
-        reach = np.abs(axes) @ half + 2 * self.spacing + 2 * box.lumps + box.folds
-        window = (
-            ((np.stack([centre - reach, centre + reach]) - self.origin) / self.spacing)
-            .astype(int)
-            .clip(0, self.distance.shape)
-        )
-        finish = np.array([min(box.rounding, *half), box.cylinder, box.lumps, box.folds, box.hollow], float)
-        _add_box(
-            self.distance,
-            self.nearest,
-            number,
-            window,
-            self.origin - centre,
-            self.spacing,
-            axes,
-            half,
-            finish,
-            self.noise,
-        )
+        placed, turn, lean = np.eye(3), np.eye(3), np.eye(3)
+        placed[:2, :2], turn[:2, :2], lean[1:, 1:] = rotation(item.angle), rotation(box.turn), rotation(box.lean)
+        centre, axes = np.append(item.origin, 0) + placed @ centre, placed @ turn @ lean
+        reach = np.abs(axes) @ half + 2 * self.spacing + 2 * box.lumps + box.folds + abs(box.bend)
+        corners = np.stack([centre - reach, centre + reach]) - self.origin
+        window = (corners / self.spacing).astype(int).clip(0, self.distance.shape)
+        rounding, first = min(box.rounding, *half), self.origin - centre
+        finish = np.array([rounding, box.cylinder, box.bend, box.taper, box.lumps, box.folds, box.hollow], float)
+        _add_box(self.distance, self.nearest, number, window, first, self.spacing, axes, half, finish, self.noise)
 
     def boxes_at(self, cells: np.ndarray) -> np.ndarray:
         """For each of the [N, 3] cells, the box of the corner that is nearest to a surface."""
@@ -55,8 +42,8 @@ def _add_box(
     axes: np.ndarray, half: np.ndarray, finish: np.ndarray, noise: np.ndarray,
 ) -> None:  # fmt: skip
     """`first` is where the grid's first corner lies, from the box's centre."""
-    rounding, cylinder, lumps, folds, hollow = finish
-    period, fold_rate = len(noise), 16 + 7 * number % 23  # Each cloth has its own, in radians a metre.
+    rounding, cylinder, bend, taper, lumps, folds, hollow = finish
+    period, fold_rate = len(noise), 14 + 7 * number % 37  # Each cloth has its own, in radians a metre.
     for i in range(window[0, 0], window[1, 0]):
         for j in range(window[0, 1], window[1, 1]):
             for k in range(window[0, 2], window[1, 2]):
@@ -64,6 +51,11 @@ def _add_box(
                 across = x * axes[0, 0] + y * axes[1, 0] + z * axes[2, 0]
                 along = x * axes[0, 1] + y * axes[1, 1] + z * axes[2, 1]
                 up = x * axes[0, 2] + y * axes[1, 2] + z * axes[2, 2]
+                if taper:
+                    narrowing = 1 - abs(taper) * min(max(0.5 - np.sign(taper) * up / (2 * half[2]), 0.0), 1.0)
+                    across, along = across / narrowing, along / narrowing
+                if bend:
+                    along -= bend * min((across / half[0]) ** 2, 1.0)
                 if folds:
                     along += folds * np.sin(fold_rate * across + 3 * np.sin(5 * across + 0.7 * up + number))
                 a, b, c = abs(across) - half[0], abs(along) - half[1], abs(up) - half[2]

@@ -20,6 +20,10 @@ class Dice(np.random.Generator):
     def __call__(self, low: float, high: float) -> float:
         return float(self.uniform(low, high))
 
+    def skewed(self, low: float, high: float) -> float:
+        """Mostly near `low`."""
+        return low + (high - low) * self.random() ** 3
+
     def chance(self, probability: float) -> bool:
         return self.random() < probability
 

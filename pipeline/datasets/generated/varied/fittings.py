@@ -1,7 +1,9 @@
 """Kitchens and bathrooms."""
 
+import numpy as np
+
 from ..items import Item, moved, slab
-from .clutter import stool, things_on
+from .clutter import appliance, stool, things_on
 from .dice import Dice
 from .storage import cupboard
 
@@ -35,8 +37,10 @@ def _counter(dice: Dice, width: float, sink_share: float, on_cabinet: bool = Tru
     group = [Item("cabinet", body, dice.paint("wood", "wood", "white"))] if on_cabinet else []
     group += [
         Item("counter", boxes, dice.paint("white", "grey", "dark", "wood")),
-        *things_on(dice, width, 0.4, top, int(4 * width)),
+        *things_on(dice, width, 0.4, top, int(dice.pick([2, 4, 8]) * width)),
     ]
+    if width > 1.2 and dice.chance(0.4):
+        group.append(appliance(dice, top).at(dice.pick([-1, 1]) * (width / 2 - 0.3), 0))
     if dice.chance(sink_share):
         size = min(dice(0.38, 0.8), width - 0.15)
         shape = {"cylinder": size < 0.55 and dice.chance(0.6), "rounding": 0.04}
@@ -52,7 +56,7 @@ def _counter(dice: Dice, width: float, sink_share: float, on_cabinet: bool = Tru
 
 
 def kitchen(dice: Dice) -> list[Item]:
-    width = dice(0.6, 2.8)
+    width = dice(0.6, dice.pick([2, 3.6]))
     corner = dice(1.2, 2.2) if width > 1.4 and dice.chance(0.3) else 0
     group = _counter(dice, width, 0.7, corner=corner)
     paint, left, right = group[0].paint, width / 2, width / 2
@@ -116,12 +120,40 @@ def washstand(dice: Dice) -> list[Item]:
 def toilet(dice: Dice) -> list[Item]:
     width, length, seat = dice.uniform((0.35, 0.62, 0.38), (0.44, 0.78, 0.47))
     boxes = [slab(0.22, length - 0.22, 0, 0.3, y=0.08, rounding=0.08)]
-    boxes.append(slab(width, length - 0.2, 0.2, seat, y=0.2, rounding=0.05, cylinder=True))
+    boxes.append(slab(width, length - 0.2, 0.15, seat, y=0.2, rounding=0.05, cylinder=True, taper=dice(0, 0.4)))
     if dice.chance(0.55):
         boxes.append(slab(width - 0.13, length - 0.38, 0.24, 0.6, y=0.3, cylinder=True, hollow=True))
-        boxes.append(slab(width, 0.04, seat, seat + 0.4, y=0.2, rounding=0.02, lean=0.1))
+        if dice.chance(0.6):
+            boxes.append(slab(width, 0.04, seat, seat + 0.4, y=0.2, rounding=0.02, lean=0.1))
     tank = slab(width + 0.07, 0.2, 0.36, dice(0.68, 0.85), rounding=0.03)
-    return [Item("toilet", [*boxes, tank if dice.chance(0.8) else slab(0.06, 0.15, 0.3, 0.75)], dice.paint("white"))]
+    return [Item("toilet", [*boxes, tank if dice.chance(0.7) else slab(0.06, 0.15, 0.3, 0.75)], dice.paint("white"))]
+
+
+def stalls(dice: Dice) -> list[Item]:
+    """Toilets between partitions."""
+    width, depth, count, paint = dice(0.85, 1.1), dice(1.3, 1.6), dice.integers(1, 4), dice.paint("grey", "white")
+    partition, leaf = Item("wall", [slab(0.04, depth, 0.3, 1.8)], paint), slab(0.62, 0.04, 0.3, 1.8, 0.31)
+    group = [partition.at(-width / 2, 0)]
+    for x in np.arange(count) * width:
+        door = Item("door", [leaf], paint).at(x - width / 2 + 0.1, depth, dice(-1.4, 1.4))
+        group += [*moved(toilet(dice), x, 0), partition.at(x + width / 2, 0), door]
+    return group
+
+
+def washing_machines(dice: Dice) -> list[Item]:
+    width, depth, top = dice.uniform((0.6, 0.6, 0.85), (0.72, 0.75, 1))
+    boxes = [slab(width, depth, 0, top, y=0.08, rounding=0.03), slab(width, 0.14, top, top + dice(0, 0.16), y=0.08)]
+    if dice.chance(0.6):
+        boxes.append(slab(0.42, 0.3, 0.3, 0.72, y=depth, rounding=0.14, hollow=True, paint=dice.paint("dark")))
+    one = Item("washing machine", boxes, dice.paint("white"))
+    return [one.at(place * (width + 0.05), 0) for place in range(dice.integers(1, 4))]
+
+
+def water_cooler(dice: Dice) -> list[Item]:
+    bottle = slab(0.27, 0.27, 0.95, dice(1, 1.4), y=0.08, cylinder=True, rounding=0.05, paint=dice.paint("grey"))
+    return [
+        Item("water cooler", [slab(0.33, 0.33, 0, 0.97, y=0.05, rounding=0.03), bottle], dice.paint("white", "dark"))
+    ]
 
 
 def bath(dice: Dice) -> list[Item]:
@@ -131,7 +163,8 @@ def bath(dice: Dice) -> list[Item]:
     tub.append(slab(width - 0.2, depth - 0.18, 0.08, top + 0.3, y=0.09, rounding=0.12, hollow=True))
     group = [Item("bathtub", tub, dice.paint("white"))] if dice.chance(0.8) else []
     if not group or dice.chance(0.7):
-        drawn, finish = width * dice(0.25, 1), {"folds": dice(0.015, 0.05), "pattern": dice(0, 0.3)}
+        drawn, finish = width * dice(0.25, 1), {"folds": dice(0.005, 0.05), "pattern": dice(0, 0.3)}
+        finish |= {"lumps": dice(0, 0.02), "bend": -dice.skewed(0, 0.15)}
         cloth = slab(drawn, 0.03, dice(0.1, 0.45), dice(1.8, 2.05), dice.pick([-1, 1]) * (width - drawn) / 2, **finish)
         group.append(Item("shower curtain", [cloth], dice.paint("white", "bright")).at(0, depth + dice(-0.05, 0.04)))
     return group

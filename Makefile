@@ -4,7 +4,7 @@ ENVIRONMENT ?= $(or $(shell cat .venv/installed 2>/dev/null),envs/default.txt)
 CORES ?= 8
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: install ablations test test-gpu test-oldest lint bench
+.PHONY: install ablations test test-browser test-gpu test-oldest lint bench
 
 install: .venv/installed
 
@@ -18,6 +18,11 @@ ablations: install
 
 test: lint
 	"$(BIN)/pytest" --numprocesses 2 --dist loadgroup
+
+# It needs chromium on the PATH, and leaves its screenshots in build/screenshots.
+test-browser: install
+	"$(BIN)/python" -m pip install --quiet --constraint envs/constraints.txt --editable '.[browser]'
+	"$(BIN)/pytest" tests/browser
 
 test-gpu: install
 	"$(BIN)/python" -m tests.gpu

@@ -7,12 +7,11 @@ import numpy as np
 
 from superseg.pipeline.audit.results import Results
 from superseg.pipeline.jobs.store import read_record
+from superseg.pipeline.scoring import METRICS
 from superseg.pipeline.scoring.metrics import measure
 from superseg.pipeline.scoring.overlaps import Overlaps, read_overlaps
 from superseg.pipeline.settings import Scoring
 from superseg.pipeline.tables.statistics import estimate, scene_weights
-
-METRICS = ("mAP", "AP50", "AP25")
 
 
 def coverage(

@@ -16,12 +16,12 @@ from superseg.pipeline.api import Model
 from superseg.pipeline.checkpoints.catalogue import SHIPPED
 from superseg.pipeline.data.scene import Scene
 from superseg.pipeline.datasets.scannet import CLASSES, LABEL_MAP, read_label_map, read_scan, scan_files
-from superseg.pipeline.inference.evaluation import METRICS
 from superseg.pipeline.inference.predictions import Prediction
 from superseg.pipeline.inference.segmentation import Segmentation
 from superseg.pipeline.io.formats import read_scan_file
 from superseg.pipeline.io.formats.scan_file import Request
 from superseg.pipeline.jobs.runner import peak_memory_gb
+from superseg.pipeline.scoring import METRICS
 from superseg.pipeline.scoring.metrics import summarise
 from superseg.pipeline.scoring.overlaps import Overlaps, scene_overlaps
 from superseg.pipeline.settings import Scoring

@@ -11,7 +11,7 @@ from .errors import InputError
 
 COMMANDS = [
     *[scans.predict, scans.superpoints, scans.generate, models.models, models.import_checkpoint],
-    *[scores.score, scores.evaluate, scores.compare, results.audit, results.track],
+    *[scores.score, scores.evaluate, scores.compare, results.audit, results.draw, results.track],
 ]
 
 

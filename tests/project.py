@@ -19,7 +19,7 @@ MINIMAL = {
     "backbone": {"widths": [8, 8], "blocks": 1, "stem_width": 8, "down_widths": [8] * 4, "up_widths": [8] * 4},
     "decoder": {"width": 8, "heads": 1, "hidden": 8},
     "pretraining.epochs": 2,
-    "training": {"epochs": 2, "frozen_views": 1},
+    "training": {"epochs": 2, "frozen_views": 1, "validate_every": 0},
 }
 
 

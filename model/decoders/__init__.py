@@ -28,6 +28,7 @@ class Decoder(nn.Module):
 class DecoderSettings(Kind):
     levels: ClassVar[int] = 0  # the coarser levels that it needs of a backbone; with any, it gets a `Pyramid`
     cacheable: ClassVar[bool] = True  # whether its `prepare` also takes a frozen backbone's stored output
+    from_tokens: ClassVar[bool] = False  # whether its queries are tokens, as `Proposals.tokens` then says
 
     queries: PositiveInt = 100  # the most objects that it can find in a scene
     width: PositiveInt = 128  # the width of a query

@@ -25,6 +25,7 @@ SHAPE_FEATURES = 6
 
 class AnchoredSettings(DecoderSettings):
     cacheable: ClassVar[bool] = False
+    from_tokens: ClassVar[bool] = True
 
     kind: str = "anchored"
     queries: PositiveInt = 128  # the superpoints that are drawn from a scene in training

@@ -21,8 +21,9 @@ from ..scoring.overlaps import read_overlaps
 from ..settings import Scoring
 from ..stages import STAGES, table
 from ..tables.filling import Filler
-from ..tables.sheet import Sheet
-from .figures import findings, same_figures
+from ..tables.sheet import Sheet, read_sheet
+from .figures import findings, has_cells, same_figures
+from .first_layout import report_cells, table_cells
 from .results import Record, Results
 
 
@@ -143,19 +144,23 @@ class Audit:
         settings = record["settings"] | ({"drawn": False} if record["stage"] == "report" else {})
         metrics = run(Work(job_of(record), self.store, elsewhere=scratch), **settings)
         differing = [name for name in record["outputs"] if not _same_file(folder / name, scratch / name)]
+        if differing == ["report.html"] and has_cells(folder / "report.html", report_cells(record, self.store)):
+            differing = []
         return differing or _record_if_changed(record, metrics)
 
     def _fill_again(self, record: Record, folder: Path, scratch: Path) -> list[str]:
         """The stored sheet must follow from the overlaps, and each file's figures from that sheet."""
         sheet = Filler(Sheet(**record["settings"]["sheet"]), self.store).filled()
-        stored = Sheet(**orjson.loads((folder / "sheet.json").read_bytes()))
+        stored = read_sheet(folder)
         current = stored.interval_method == sheet.interval_method
         differing = [] if _close(findings(stored, current), findings(sheet, current)) else ["sheet.json"]
         if not current and not differing and (stored.effects or stored.verdicts):
             self.superseded.append(sheet.stem)
             sheet = sheet.model_copy(update={"effects": stored.effects, "verdicts": stored.verdicts})
         table.write_files(sheet, scratch)
-        differing += [n for n in record["outputs"] if n != "sheet.json" and not same_figures(folder / n, scratch / n)]
+        for path in (folder / name for name in record["outputs"] if name != "sheet.json"):
+            if not (same_figures(path, scratch / path.name) or has_cells(path, table_cells(sheet))):
+                differing.append(path.name)
         return differing or _record_if_changed(record, table.metrics_of(sheet))
 
     def trainings(self) -> list[str]:

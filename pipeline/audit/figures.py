@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..tables.sheet import Sheet
 TOKEN = re.compile(
     r"(?<![\w.])[-+]?\d[\d,]*\.\d+(?![\w.])|\b(?:higher|lower|unclear|supported|contradicted|inconclusive)\b"
 )
-ROWS = {".md": r"(?m)^\|.*", ".tex": r"(?m)^.*\\\\\s*$", ".html": r"(?s)<td\b[^>]*>(.*?)</td>"}
+ROWS = {".md": r"(?m)^\|.*", ".tex": r"(?m)^.*\\\\\s*$", ".html": r'(?s)<td\b.*?</td>|class="finding">[^<]*'}
 CSV_COLUMNS = ("value", "std", "seeds", "published", "difference", "low", "high", "detectable", "claimed")
 CSV_WORDS = ("finding", "direction", "size")
 COSTS = '<h2 id="costs">'  # What follows in a report depends on which files a copy holds.
@@ -19,7 +20,15 @@ COSTS = '<h2 id="costs">'  # What follows in a report depends on which files a c
 
 def same_figures(stored: Path, expected: Path) -> bool:
     """Whether they give the same figures in the same order, to the precision of the coarser one."""
-    ours, theirs = _tokens(stored), _tokens(expected)
+    return _same_tokens(_tokens(stored), _tokens(expected))
+
+
+def has_cells(stored: Path, cells: Iterable[str]) -> bool:
+    """As `same_figures`, for a file that is meant for reading."""
+    return stored.suffix in ROWS and _same_tokens(_tokens(stored), TOKEN.findall(" ".join(cells)))
+
+
+def _same_tokens(ours: list[str], theirs: list[str]) -> bool:
     return len(ours) == len(theirs) and all(map(_same_token, ours, theirs))
 
 
@@ -28,7 +37,8 @@ def _tokens(path: Path) -> list[str]:
     if path.suffix == ".csv":
         rows = csv.DictReader(text.splitlines(keepends=True))
         return [row.get(name) or "" for row in rows for name in (*CSV_COLUMNS, *CSV_WORDS)]
-    return [token for row in re.findall(ROWS[path.suffix], text.partition(COSTS)[0]) for token in TOKEN.findall(row)]
+    shown = " ".join(re.findall(ROWS[path.suffix], text.partition(COSTS)[0]))
+    return TOKEN.findall(re.sub("<[^>]*>", " ", shown) if path.suffix == ".html" else shown)
 
 
 def _same_token(ours: str, theirs: str) -> bool:

@@ -1,15 +1,12 @@
 """Commands that work on a study's results."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ..errors import some
-from .options import (
-    FOLDER,
-    OUTPUT,
-    plugin_option,
-)
+from .options import FOLDER, OUTPUT, plugin_option
 
 
 @click.command()
@@ -57,3 +54,23 @@ def track(results: Path, uri: str | None, experiment: str, follow: bool) -> None
     from ..tracking import sync
 
     sync.track(results, uri, experiment, follow)
+
+
+@click.command()
+@click.argument("folder", type=FOLDER)
+@click.argument("rows", nargs=-1, required=True)
+@click.option("-o", "--output", type=OUTPUT, required=True, help="A PDF, PNG or SVG file.")
+@click.option("--scene", "scenes", multiple=True, help="Give it for each scene to draw [the first two].")
+@click.option("--errors", is_flag=True, help="Colour the rows' objects by what became of them.")
+@click.option("--width", type=click.FloatRange(2, 20), default=6.9, show_default=True, help="In inches.")
+@click.option("--dpi", type=click.IntRange(72, 1200), default=600, show_default=True)
+@click.option("--turn", type=click.FloatRange(-360, 360), default=0, help="Degrees by which to turn the scenes.")
+def draw(folder: Path, rows: tuple[str, ...], scenes: tuple[str, ...], output: Path, **options: Any) -> None:
+    """Draw scenes as ROWS segment them, side by side. FOLDER is a preset's, such as results/demo.
+
+    Each of the ROWS is a model, a whole table, or a table and a row's number or name: mask3d, spformer_5, spformer_5:1.
+    """
+    from ..report import comparison
+
+    comparison.draw(folder, list(rows), list(scenes), output, **options)
+    click.echo(f"Wrote {output}.")

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ..errors import InputError, some
+from ..scoring import METRICS
 from .options import (
     FOLDER,
     FOLDER_OR_ZIP,
@@ -19,8 +20,6 @@ from .options import (
     scan_options,
     up_option,
 )
-
-METRICS = ("mAP", "AP50", "AP25")
 
 
 @click.command()
@@ -63,6 +62,7 @@ def score(predictions: Path, gt: Path, classes: str, output: Path | None) -> Non
 @click.option(
     "--benchmark", type=OUTPUT_FOLDER, help="Also write predictions/ and truth/ here, for `superseg compare`."
 )
+@click.option("--html", type=OUTPUT_FOLDER, help="Also write each scan's 3D page here, with its truth and errors.")
 @click.option("--label-property", default="label", show_default=True)
 @click.option("--instance-property", default="instance", show_default=True)
 @click.option("--no-instance", type=int, multiple=True, help="An instance id that means no object [0].")

@@ -59,32 +59,37 @@ def own_files(root: Path) -> dict[str, Path]:
 
 
 def read_labelled(path: Path, labels: OwnScans, report: Report = print) -> tuple[Scan, np.ndarray, np.ndarray]:
-    """The scan, and for each of its usable points the label and the object's number from 1, or 0.
+    """The scan, and its `labels_of`."""
+    scan = load_scan(path, labels, (labels.label_property, labels.instance_property), prefix="data.own.")
+    if left_out := np.sum(scan.row < 0):
+        report(f"{path.name}: {left_out:,} points are not finite or lie far from the rest, and are left out")
+    if scan.up != "z" or (scan.metres != 1).any():
+        report(f"{path.name}: read as {scan.describe()}")
+    with reading(path):
+        return scan, *labels_of(scan, labels)
+
+
+def labels_of(scan: Scan, labels: OwnScans) -> tuple[np.ndarray, np.ndarray]:
+    """For each of its usable points, the label and the object's number from 1, or 0.
 
     An object is the points that share a label and an instance id, so ids may start again in each class.
     """
     properties = labels.label_property, labels.instance_property
-    scan = load_scan(path, labels, properties, prefix="data.own.")
-    if not (usable := scan.row >= 0).all():
-        report(f"{path.name}: {np.sum(~usable):,} points are not finite or lie far from the rest, and are left out")
-    if scan.up != "z" or (scan.metres != 1).any():
-        report(f"{path.name}: read as {scan.describe()}")
-    with reading(path):
-        label, ids = (_whole_numbers(scan.file.fields, name)[usable] for name in properties)
-        if label.min() < UNLABELLED or label.max() >= 2**31:
-            raise ValueError(f"a label is outside ±{2**31 - 1:,}")
-        if labels.no_instance is None and len(unclear := label[(ids == 0) & np.isin(label, list(labels.classes))]):
-            raise ValueError(
-                f"points of class {labels.classes[unclear[0]]} have the instance id 0. Set data.own.no_instance "
-                "to [0] if that means no object, or to [] if it is one"
-            )
+    label, ids = (_whole_numbers(scan.file.fields, name)[scan.row >= 0] for name in properties)
+    if label.min() < UNLABELLED or label.max() >= 2**31:
+        raise ValueError(f"a label is outside ±{2**31 - 1:,}")
+    if labels.no_instance is None and len(unclear := label[(ids == 0) & np.isin(label, list(labels.classes))]):
+        raise ValueError(
+            f"points of class {labels.classes[unclear[0]]} have the instance id 0. Set data.own.no_instance "
+            "to [0] if that means no object, or to [] if it is one"
+        )
     none = [0] if labels.no_instance is None else labels.no_instance
     owned = (ids >= 0) & ~np.isin(ids, none) & (label != UNLABELLED)
     classes, numbers = (np.unique(values[owned], return_inverse=True)[1] for values in (label, ids))
     instance = np.zeros(len(label), np.int32)
     instance[owned] = np.unique(classes * len(label) + numbers, return_inverse=True)[1] + 1
     # As in the datasets, an unlabelled point has the label 0, unless that is a class.
-    return scan, np.where(label == UNLABELLED, -(0 in labels.classes), label).astype(np.int32), instance
+    return np.where(label == UNLABELLED, -(0 in labels.classes), label).astype(np.int32), instance
 
 
 def _whole_numbers(fields: Fields, name: str) -> np.ndarray:

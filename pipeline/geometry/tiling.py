@@ -24,7 +24,7 @@ def tiles_of(xyz: np.ndarray, side: float, with_ceilings: bool) -> Iterator[Tile
     surfaces = Surfaces.of(xyz)
     for low, high in pairwise(storey_bounds(surfaces)):
         storey, rows = surfaces.between(low, high), np.flatnonzero((xyz[:, 2] >= low) & (xyz[:, 2] < high))
-        turn = _along_the_walls(storey)
+        turn = along_the_walls(storey)
         storey = storey._replace(xyz=np.c_[storey.xyz[:, :2] @ turn, storey.xyz[:, 2]])
         for tile, own in _cut(Tile(rows, np.ones(len(rows), bool)), xyz[rows, :2] @ turn, storey, side):
             kept = with_ceilings | ~in_ceiling(own, xyz[tile.rows, 2])
@@ -32,7 +32,7 @@ def tiles_of(xyz: np.ndarray, side: float, with_ceilings: bool) -> Iterator[Tile
                 yield Tile(tile.rows[kept], tile.core[kept])
 
 
-def _along_the_walls(surfaces: Surfaces) -> np.ndarray:
+def along_the_walls(surfaces: Surfaces) -> np.ndarray:
     """A [2, 2] rotation of row vectors. Four times an angle is the same for all four walls of a room."""
     facing = surfaces.normals[:, 0] + 1j * surfaces.normals[:, 1]
     angle = np.angle(np.sum(facing**4)) / 4

@@ -17,17 +17,18 @@ from ..datasets.s3dis import room_names
 from ..datasets.scannet import LABEL_MAP
 from ..datasets.spec import Dataset, Report, dataset_of
 from ..errors import InputError, reading, some
+from ..scoring import METRICS
 from ..scoring.metrics import summarise
-from ..scoring.outcomes import OUTCOMES, outcomes
+from ..scoring.outcomes import MIN_CONFIDENCE, OUTCOMES, outcomes
 from ..scoring.overlaps import Overlaps, scene_overlaps
 from ..scoring.precision import MIN_POINTS
 from ..scoring.submission import submission_files, truth_file, write_files
 from ..settings import Scoring, ScoringSettings
+from ..viewer.page import page
 from .model_folder import dataset_with
+from .outputs import replacing_own
 from .predictions import Prediction
 from .segmentation import is_output
-
-METRICS = ("mAP", "AP50", "AP25")
 
 
 def evaluate(
@@ -35,9 +36,10 @@ def evaluate(
     folder: Path,
     names: list[str] | None = None,
     classes: dict[int, str] | None = None,
-    min_confidence: float = 0.1,
+    min_confidence: float = MIN_CONFIDENCE,
     benchmark: Path | None = None,
     report: Report = print,
+    html: Path | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """The scores of `superseg score`, with `by_scene`, each true object under `objects`, and their `outcomes`.
@@ -63,6 +65,11 @@ def evaluate(
         if benchmark:
             write_files(benchmark / "predictions", submission_files(name, found, scene.superpoint))
             write_files(benchmark / "truth", [truth_file(name, scene)])
+        if html:
+            with replacing_own(html / f"{name}_errors", ("html",)) as new:
+                new["html"].write_text(
+                    page(name, scene, found, scoring.classes, min_confidence, model.caution), "utf-8"
+                )
 
     scores = summarise(list(scenes.values()), scoring)
     if scores["mAP"] is None:

@@ -10,7 +10,8 @@ import orjson
 from ..errors import InputError
 from ..io.files import file_hash, write_json
 
-VERSION = 1
+VERSION = 1  # of the hidden file of hashes
+SIGNATURE = "instances by superseg, version 1"  # near the start of a PLY or a page
 
 
 @contextmanager

@@ -1,35 +1,32 @@
 """A segmented scan, and its files."""
 
-from base64 import b64encode
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from jinja2 import Environment
 
-from ..geometry.orientation import turned
+from ..data.scene import Scene
 from ..geometry.voxels import group_boxes
 from ..io.exports import write_csv
 from ..io.mesh import Mesh, write_mesh
 from ..io.scans import Scan
-from .outputs import replacing_own
+from .outputs import SIGNATURE, replacing_own
 from .palette import instance_colours
 from .predictions import Prediction
 
 COLUMNS = ("instance", "label", "class", "confidence", "points", "x_min", "y_min", "z_min", "x_max", "y_max", "z_max")
-SIGNATURE = "instances by superseg, version 1"
-MAX_SHOWN = 1_000_000  # points on the 3D page
 
 
 @dataclass(frozen=True)
 class Segmentation:
-    scan: Mesh  # as it was read
+    loaded: Scan
+    classes: dict[int, str]
     instance: np.ndarray  # [N] from 1, by falling confidence; 0 is none
     label: np.ndarray  # [N] the class id; without an instance 0, or -1 if 0 is a class
     instances: list[dict[str, Any]]  # with the keys in COLUMNS; boxes are in the scan's own coordinates
-    up: str
     caution: str | None
     description: str  # its size, its up axis, and where its colours came from
     masks: Prediction  # all of them, as they are scored: overlapping, and of any confidence
@@ -60,7 +57,12 @@ class Segmentation:
         token = np.append(prediction.point_token, prediction.masks.shape[1] - 1)[loaded.row]
         description = "; ".join(filter(None, (loaded.describe(), flaw)))
         masks = prediction._replace(point_token=token)
-        return cls(scan, instance, label, instances, loaded.up, caution, description, masks)
+        return cls(loaded, classes, instance, label, instances, caution, description, masks)
+
+    @property
+    def scan(self) -> Mesh:
+        """As it was read."""
+        return self.loaded.file.mesh
 
     def save(self, stem: str | PathLike[str], html: bool = False) -> None:
         """Writes `<stem>.ply` and `<stem>.csv`, and on request `<stem>.html`. An edited file is never replaced."""
@@ -78,21 +80,21 @@ class Segmentation:
         write_files(folder, submission_files(name, self.masks))
 
     def _page(self, title: str) -> str:
-        rows = np.flatnonzero(np.isfinite(self.scan.xyz).all(1))
-        rows = rows[:: -(-len(rows) // MAX_SHOWN)]
-        xyz = turned(self.scan.xyz[rows].astype(np.float64), self.up)
-        low, high = np.quantile(xyz, [0.01, 0.99], 0)
-        arrays = {
-            "position": ((xyz - (low + high) / 2) / np.linalg.norm(high - low)).astype("<f4"),
-            "colour": self.scan.rgb[rows],
-            "paint": instance_colours(self.instance[rows] - 1),
-            "instance": self.instance[rows].astype("<u2"),
-        }
-        data = {name: b64encode(array.tobytes()).decode() for name, array in arrays.items()}
-        colours = instance_colours(np.arange(len(self.instances) + 1)).tolist()
-        template = Environment(autoescape=True).from_string(Path(__file__).with_name("viewer.html").read_text("utf-8"))
-        listed = zip(self.instances, colours)
-        return template.render(signature=SIGNATURE, title=title, caution=self.caution, instances=listed, data=data)
+        """Of the instances as they are written. A scan's own labels are shown too, if the model knows some."""
+        from ..datasets.own import OwnScans, labels_of
+        from ..viewer.page import page
+
+        usable, count = self.loaded.row >= 0, len(self.instances)
+        mesh, rows, remarks = self.loaded.mesh, self.loaded.row[usable], [self.caution]
+        scene = Scene(mesh.xyz[rows], mesh.rgb[rows], self.instance[usable])
+        with suppress(ValueError):
+            label, instance = labels_of(self.loaded, OwnScans(classes=self.classes))
+            if np.isin(label[instance > 0], list(self.classes)).any():
+                scene = replace(scene, label=label, instance=instance)
+                remarks.append("The truth is the file's label and instance, read as the model's class ids.")
+        labels, confidences = (np.array([row[key] for row in self.instances]) for key in ("label", "confidence"))
+        written = Prediction(labels.astype(int), confidences, np.eye(count, count + 1, 1, bool))
+        return page(title, scene, written, self.classes, 0, " ".join(filter(None, remarks)))
 
 
 def is_output(path: Path) -> bool:

@@ -37,7 +37,7 @@ IGNORED = {
 }
 KINDS = {name: role.kinds for name, role in ROLES.items()} | {"generator": GENERATORS}
 FORMATS = "superseg.pipeline.io.formats"  # It imports a reader for whatever file it is given.
-DATA = {"report": ["report/page.html"]}
+DATA = {"report": ["report/page.html", "report/parts.html", "report/page.css"]}
 
 
 def kinds_in(settings: dict[str, Any]) -> dict[str, str]:

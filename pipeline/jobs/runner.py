@@ -134,8 +134,12 @@ def main(root: Path, log: str) -> None:
 
 def _log_as(job: Job, log: str) -> None:
     logging.raiseExceptions = False  # A log on a full disk
-    handlers: list[logging.Handler] = [logging.StreamHandler(), logging.FileHandler(log, encoding="utf-8")]
     prefix = f"[{job.stage} {job.label.replace('%', '%%')}]"
+    terminal = logging.StreamHandler()
+    terminal.addFilter(lambda record: record.name != store.DETAIL.name)
+    if sys.stderr.isatty():  # The line takes the place of the run's progress bar, which is then drawn under it.
+        terminal.setFormatter(logging.Formatter(f"\r\x1b[K{prefix} %(message)s"))
+    handlers: list[logging.Handler] = [terminal, logging.FileHandler(log, encoding="utf-8")]
     logging.basicConfig(level=logging.INFO, format=f"{prefix} %(message)s", handlers=handlers, force=True)
 
 

@@ -24,6 +24,7 @@ FREED, RESTORED = "freed", "restored.json"  # `superseg gc` took the files; the 
 LATEST = "latest"  # an unfinished training's saved state, as a model's folder
 DOWNLOADS_MEMO = "download-releases.json"
 QUIET = "locks/quiet.lock"  # A timed job holds it, and tracking waits for it.
+DETAIL = logging.getLogger("superseg.detail")  # for a job's log, and not for the terminal
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,8 @@ class Work:
     def inputs(self, role: str) -> list[Path]:
         return [self.store / name for name in self.job.inputs.get(role, [])]
 
-    def report(self, step: int, values: dict[str, float], progress: str) -> None:
-        logging.info(progress)
+    def report(self, step: int, values: dict[str, float]) -> None:
+        """Adds a point to the job's curve."""
         with suppress(OSError), (self.folder / CURVE).open("ab") as curve:  # A full disk must not stop a training.
             curve.write(orjson.dumps({"step": step, "time": time.time(), **values}) + b"\n")
 

@@ -1,39 +1,91 @@
 """Pictures of a scene, seen from above at a slant."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 from PIL import Image, ImageDraw
-from scipy.spatial import KDTree
 
-WIDTH, HEIGHT = 520, 400
-TURN, TILT = 0.5, 0.5  # radians about the vertical, and away from it
-CEILING = 2.0  # metres above the lowest point; what is higher would hide the room
+from ..geometry.shading import dot_radius, lighting
+from ..geometry.storeys import Surfaces
+from ..geometry.tiling import along_the_walls
+
+ASPECT = 0.8  # a picture's height over its width
+TURN, TILT = 0.45, 0.6  # radians from the walls about the vertical, and away from the vertical
+NEAR_CUT, FAR_CUT = 1.05, 2.1  # metres above the floor. As in a doll's house, what would hide the room is left out.
+MOST_LABELS = 24
+LETTER, LINE = 0.02, 0.062  # the room that a label takes, as shares of a picture's width and height
+
+
+class Label(NamedTuple):
+    x: float  # as a share of the picture's width
+    y: float  # as a share of its height, from the top
+    text: str
+
+
+class Picture(NamedTuple):
+    title: str
+    image: Image.Image
+    labels: Sequence[Label] = ()
 
 
 class Camera:
-    def __init__(self, xyz: np.ndarray) -> None:
-        x, y, z = (xyz - xyz.mean(0)).T
-        right, ahead = x * np.cos(TURN) + y * np.sin(TURN), y * np.cos(TURN) - x * np.sin(TURN)
-        screen = np.stack([right, -ahead * np.cos(TILT) - z * np.sin(TILT)], 1)
-        # The near walls are cut lower, as in a doll's house.
-        shown = np.flatnonzero(z <= z.min() + np.interp(ahead, (ahead.min() / 3, 0), (0.45 * CEILING, CEILING)))
-        low, extent = screen[shown].min(0), np.ptp(screen[shown], axis=0).clip(1e-3)
-        scale = 0.94 * (np.array([WIDTH, HEIGHT]) / extent).min()
-        self.pixels = ((screen - low - extent / 2) * scale + (WIDTH / 2, HEIGHT / 2)).astype(int)
+    def __init__(self, xyz: np.ndarray, width: int = 600, turn: float = 0) -> None:
+        """`width` is in pixels, and `turn` in radians from the usual view."""
+        xyz = (xyz - xyz.mean(0, np.float64)).astype(np.float32)
+        cos, sin = np.cos(TURN + turn), np.sin(TURN + turn)
+        right, ahead = (xyz[:, :2] @ along_the_walls(Surfaces.of(xyz)) @ [[cos, -sin], [sin, cos]]).T
+        up = xyz[:, 2] - np.quantile(xyz[:, 2], 0.01)
+        shown = np.flatnonzero(up <= np.interp(ahead, (0, ahead.max() / 3), (NEAR_CUT, FAR_CUT)))
+        screen = np.column_stack([right, -ahead * np.cos(TILT) - up * np.sin(TILT)])
+        size, low, extent = (
+            np.array([width, round(ASPECT * width)]),
+            screen[shown].min(0),
+            np.ptp(screen[shown], axis=0),
+        )
+        radius = dot_radius(xyz)
+        scale = 0.98 * (size / (extent + 2 * radius)).min()
+        self.pixels = (screen - low - extent / 2) * scale + size / 2
+        depth = (ahead * np.sin(TILT) - up * np.cos(TILT)) * scale
+        # [H, W] the point that each pixel shows, or -1
+        self.point = _nearest(self.pixels, depth, shown, max(radius * scale, 0.75), *size)
+        self.light = lighting(np.column_stack([right, ahead, up]), radius)
 
-        spacing = np.median(KDTree(xyz).query(xyz[:: len(xyz) // 500 + 1], 2)[0][:, 1])
-        reach = int(np.clip(np.ceil(0.65 * spacing * scale), 1, 5))
-        far_to_near = shown[np.argsort((z * np.cos(TILT) - ahead * np.sin(TILT))[shown])]
-        front, (columns, rows) = np.full((HEIGHT, WIDTH), -1), self.pixels[far_to_near].T
-        for dy, dx in np.ndindex(2 * reach + 1, 2 * reach + 1):
-            np.maximum.at(front, (rows + dy - reach, columns + dx - reach), np.arange(len(shown)))
-        self.point, self.empty = far_to_near[front], front < 0
-        self.light = 0.72 + 0.28 * ((z - z.min()) / CEILING).clip(0, 1)[self.point, None] ** 0.5
-
-    def draw(self, path: Path, rgb: np.ndarray, marked: np.ndarray | None = None) -> None:
+    def image(self, rgb: np.ndarray, marked: np.ndarray | None = None) -> Image.Image:
         """Points of [N, 3] colours from 0 to 255, with a red dot on each of the `marked` points."""
-        image = Image.fromarray(np.where(self.empty[..., None], 255, rgb[self.point] * self.light).astype(np.uint8))
+        lit = np.vstack([rgb * self.light[:, None], [255, 255, 255]]).astype(np.uint8)
+        image = Image.fromarray(lit[self.point])
         for x, y in [] if marked is None else self.pixels[marked]:
-            ImageDraw.Draw(image).ellipse((x - 5, y - 5, x + 5, y + 5), "#d11", "white", 1)
-        image.save(path, quality=82)
+            ImageDraw.Draw(image).ellipse((x - 6, y - 6, x + 6, y + 6), "#d11", "white", 1)
+        return image
+
+    def labels(self, thing: np.ndarray, words: list[str]) -> list[Label]:
+        """For the things that [N] points belong to, or -1. The largest come first, and one with no room is left out."""
+        seen, found = np.append(thing, -1)[self.point], list[Label]()
+        numbers, areas = np.unique(seen[seen >= 0], return_counts=True)
+        for number in numbers[np.argsort(-areas)][:MOST_LABELS]:
+            y, x = np.median(np.nonzero(seen == number), 1) / seen.shape
+            half = min(LETTER * len(words[number]) / 2, 0.5)
+            x = np.clip(x, half, 1 - half)
+            beside = [other.y for other in found if abs(other.x - x) < half + LETTER * len(other.text) / 2]
+            free = (own for own in (y, y - LINE, y + LINE) if all(abs(own - other) >= LINE for other in beside))
+            if (y := next(free, None)) is not None:
+                found.append(Label(float(x), float(y), words[number]))
+        return found
+
+
+@njit(cache=True, nogil=True)
+def _nearest(
+    pixels: np.ndarray, depth: np.ndarray, shown: np.ndarray, radius: float, width: int, height: int
+) -> np.ndarray:
+    """Each point is a cone that faces the camera, so neighbours on one surface meet halfway."""
+    point, least = np.full((height, width), -1), np.full((height, width), np.inf)
+    for own in shown:
+        x, y = pixels[own]
+        for row in range(max(int(y - radius), 0), min(int(y + radius) + 1, height)):
+            for column in range(max(int(x - radius), 0), min(int(x + radius) + 1, width)):
+                away = np.hypot(column + 0.5 - x, row + 0.5 - y)
+                if away <= radius and depth[own] + 2 * away < least[row, column]:
+                    point[row, column], least[row, column] = own, depth[own] + 2 * away
+    return point

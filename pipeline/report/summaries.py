@@ -1,39 +1,17 @@
 """The report's own tables, from the records."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from ..jobs.store import seconds_spent
 from ..stages import STAGES
-from ..tables.layout import Block, name_of
-from ..tables.sheet import Sheet
-from ..tables.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
+from ..tables.layout import Block
 
 
-def verdict_counts(sheets: list[Sheet]) -> Block:
-    kinds, rows = (SUPPORTED, CONTRADICTED, INCONCLUSIVE, ""), []
-    for sheet in sheets:
-        if sheet.verdicts:
-            counts = [Counter(getattr(verdict, side) for verdict in sheet.verdicts) for side in ("direction", "size")]
-            cells = (" / ".join(str(side[kind]) for side in counts) for kind in kinds)
-            rows.append([name_of(sheet), *cells])
-    return Block("Claims, by direction / by size", ["Table", *(k.capitalize() or "No verdict" for k in kinds)], rows)
-
-
-def class_scores(scores: dict[str, dict[str, Any]]) -> Block:
-    """From each model's scores.json. Classes without ground truth are left out."""
-    metrics, first = ("mAP", "AP50", "AP25"), next(iter(scores.values()))["classes"]
-    rows = [
-        [name, *(f"{own['classes'][name][metric]:.1f}" for own in scores.values() for metric in metrics)]
-        for name in first
-        if first[name]["mAP"] is not None
-    ]
-    return Block("", ["Class", *(f"{model} {metric}" for model in scores for metric in metrics)], rows)
-
-
-def ceilings(records: list[dict[str, Any]]) -> Block:
+def ceilings(records: list[dict[str, Any]]) -> dict[str, tuple[float, float]]:
+    """By dataset: the superpoints in a scene, and the share of mAP that they allow."""
     shards: dict[str, list[dict[str, float]]] = defaultdict(list)
     for record in records:
         if "superpoint_ceiling" in record["metrics"]:
@@ -42,11 +20,15 @@ def ceilings(records: list[dict[str, Any]]) -> Block:
     def mean(own: list[dict[str, float]], name: str, weight: str) -> float:
         return fmean([shard[name] for shard in own], [shard[weight] for shard in own])
 
-    rows = [
-        [name, f"{mean(own, 'mean_superpoints', 'scenes'):,.0f}", f"{mean(own, 'superpoint_ceiling', 'instances'):.3f}"]
+    return {
+        name: (mean(own, "mean_superpoints", "scenes"), mean(own, "superpoint_ceiling", "instances"))
         for name, own in shards.items()
-    ]
-    return Block("The most that superpoints allow", ["Dataset", "Superpoints a scene", "Ceiling"], rows)
+    }
+
+
+def best_possible(records: list[dict[str, Any]]) -> Block:
+    rows = [[name, f"{count:,.0f}", f"{100 * share:.1f}"] for name, (count, share) in ceilings(records).items()]
+    return Block("What superpoints allow", ["Dataset", "Superpoints a scene", "Highest mAP"], rows)
 
 
 def stage_costs(store: Path, records: list[dict[str, Any]]) -> Block:

@@ -1,10 +1,13 @@
-"""What became of each true object."""
+"""What became of each true object, and which masks are of none."""
 
 import numpy as np
 
 from .overlaps import Overlaps
+from .precision import MIN_POINTS
 
 OUTCOMES = ("found", "wrong class", "merged", "split", "missed")
+FALSE = "false"  # of a mask
+MIN_CONFIDENCE = 0.1  # as in `superseg predict`
 SMALLEST_PART = 0.1  # of an object that is split
 
 
@@ -36,3 +39,16 @@ def outcomes(scene: Overlaps, min_confidence: float) -> list[tuple[str, int | No
         else:
             found.append(("missed", None))
     return found
+
+
+def false_masks(scene: Overlaps, min_confidence: float) -> np.ndarray:
+    """[I] true for a mask that is no repeat of a better one, and neither finds, merges nor splits an object."""
+    assert scene.painted is not None
+    own = scene.painted.sum(1)
+    false = (scene.confidences >= min_confidence) & (2 * own > scene.shared.sum(1)) & (own >= MIN_POINTS)
+    for truth, (outcome, row) in enumerate(outcomes(scene, min_confidence)):
+        if row is not None:
+            false[row] = False
+        if outcome == "split":
+            false &= 2 * scene.painted[:, truth] <= own
+    return false

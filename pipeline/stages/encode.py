@@ -1,7 +1,5 @@
 """Caches a frozen backbone's outputs, so that a row trains only its decoder."""
 
-import logging
-
 from superseg.model.backbones import AnyBackbone
 
 from ..data.dataset import draw
@@ -9,7 +7,7 @@ from ..data.feature_cache import VIEW_SEED, encode_view, write_views
 from ..data.features import input_channels
 from ..data.split import Split, with_colours_of
 from ..data.transform import Sampler
-from ..jobs.store import Work
+from ..jobs.store import DETAIL, Work
 from ..settings import AugmentationSettings, InputSettings
 from ..training.device import pick_device
 from ..training.starting import backbone_weights
@@ -34,5 +32,5 @@ def run(
         write_views(
             work.folder / f"view_{number}.safetensors", [encode_view(network, s, levels, device) for s in samples]
         )
-        logging.info(f"view {number + 1}/{views}")
+        DETAIL.info(f"view {number + 1}/{views}")
     return {"scenes": len(split)}

@@ -1,6 +1,6 @@
-"""Draws validation scenes, the reference models' predictions, and what their queries look at."""
+"""Draws the scenes on which the reference models do worst, and what their queries look at."""
 
-from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,45 +10,52 @@ from superseg.model.decoders.spformer import SPFormerDecoder
 from superseg.model.settings import InferenceSettings
 
 from ..data.scene import Scene
-from ..data.split import Split
 from ..inference.palette import instance_colours
-from ..inference.predictions import read_predictions
 from ..inference.predictor import Predictor
 from ..io.files import write_json
 from ..jobs.store import Work
 from ..report import MODELS
-from ..report.drawing import Camera
+from ..report.drawing import Camera, Picture
+from ..report.failures import Failures
+from ..report.scored import Scored
 from ..training.device import pick_device
 
-SCENES, QUERIES, MIN_CONFIDENCE = 2, 3, 0.3
+SCENES, QUERIES = 3, 3
 
 
 def run(work: Work) -> dict[str, float]:
-    """The scenes are the split's first, and are not picked for their looks."""
-    split, pictures = Split(work.inputs("scenes")), list[dict[str, str]]()
+    models = {title: Scored(work.inputs(role)[0]) for role, title in MODELS.items()}
+    first, failures, stored = models["SPFormer"], Failures(models), list[dict[str, Any]]()
+
+    def store(figure: str, scene: str, picture: Picture, remark: str = "") -> None:
+        picture.image.save(work.folder / (file := f"{len(stored)}.jpg"), quality=82)
+        labels = [label._asdict() for label in picture.labels]
+        stored.append(
+            {"figure": figure, "scene": scene, "title": picture.title, "remark": remark, "labels": labels, "file": file}
+        )
+
+    for name in failures.worst_scenes()[:SCENES]:
+        camera = Camera(first.scene(name).xyz)
+        for picture in first.given(name, camera):
+            store("errors", name, picture)
+        for title, model in models.items():
+            masks, errors = model.found(name, camera, title)
+            store("errors", name, masks)
+            store("errors", name, errors, failures.errors_in(name, title))
+
+    name = next(iter(first.overlaps))  # It is not picked for its looks.
+    scene = first.scene(name)
+    camera, truth = Camera(scene.xyz), instance_colours(scene.objects(list(first.classes))[0])
+    store("queries", name, Picture("Superpoints", camera.image(instance_colours(scene.superpoint))))
+    for title, model in models.items():
+        if (starts := model.prediction(name).query_points) is not None:
+            store("queries", name, Picture(f"Where {title}'s queries start", camera.image(truth, starts)))
     predictor = Predictor.load(work.inputs("model")[0] / "model.safetensors", InferenceSettings(), pick_device())
-    predictions = {
-        title: [p for _, p in islice(read_predictions(work.inputs(role)[0] / "predictions.parquet"), SCENES)]
-        for role, title in MODELS.items()
-    }
-    for index, name in enumerate(split.names[:SCENES]):
-        scene = split[index]
-        truth, camera = instance_colours(scene.objects(predictor.sampler.class_ids)[0]), Camera(scene.xyz)
-        inputs = {"Input": scene.rgb, "Superpoints": instance_colours(scene.superpoint), "Truth": truth}
-        panels: list[tuple[str, str, np.ndarray, np.ndarray | None]] = [("scene", *v, None) for v in inputs.items()]
-        for title, each in predictions.items():
-            panels.append(
-                ("scene", title, instance_colours(each[index].owners(scene.superpoint, MIN_CONFIDENCE)), None)
-            )
-            if each[index].query_points is not None:
-                panels.append(("queries", title, truth, each[index].query_points))
-        if index == 0 and isinstance(predictor.network.decoder, SPFormerDecoder):
-            panels += [("attention", *panel, None) for panel in _attention(predictor, scene)]
-        for figure, title, rgb, marked in panels:
-            pictures.append({"figure": figure, "scene": name, "title": title, "file": f"{len(pictures)}.jpg"})
-            camera.draw(work.folder / pictures[-1]["file"], rgb, marked)
-    write_json(work.folder / "pictures.json", pictures)
-    return {"pictures": len(pictures)}
+    if isinstance(predictor.network.decoder, SPFormerDecoder):
+        for title, rgb in _attention(predictor, scene):
+            store("attention", name, Picture(title, camera.image(rgb)))
+    write_json(work.folder / "pictures.json", stored)
+    return {"pictures": len(stored)}
 
 
 def _attention(predictor: Predictor, scene: Scene) -> list[tuple[str, np.ndarray]]:

@@ -1,44 +1,58 @@
 """Writes the report."""
 
-from base64 import b64encode
+from datetime import date
+from importlib.metadata import version
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import orjson
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ..inference.review import OUTCOME_COLOURS
 from ..jobs.store import Work, lineage, read_curve
-from ..report import MODELS, summaries
-from ..report.plots import curves_plot, effects_plot
-from ..tables import layout
-from ..tables.sheet import Sheet
-
-PAGE = Path(summaries.__file__).with_name("page.html")
+from ..report import MODELS, opening, summaries
+from ..report.failures import Failures
+from ..report.plots import loss_plot
+from ..report.scored import Scored
+from ..report.sections import data_url, section
+from ..scoring.outcomes import MIN_CONFIDENCE
+from ..tables.sheet import read_sheet
 
 
 def run(work: Work, preset: str, shows_scans: bool, drawn: bool = True) -> dict[str, float]:
     """The audit needs only the numbers, so for it nothing is `drawn`."""
-    sheets = [Sheet(**_json(folder / "sheet.json")) for folder in work.inputs("tables")]
+    sheets = [read_sheet(folder) for folder in work.inputs("tables")]
+    tables = [section(sheet, folder, drawn) for sheet, folder in zip(sheets, work.inputs("tables"))]
     records = list(lineage(work.store, chain(*work.job.inputs.values())).values())
-    pretrainings = [(r["label"], read_curve(work.store / r["id"])) for r in records if r["stage"] == "pretrain"]
-    scores = {title: _json(work.inputs(role)[0] / "scores.json") for role, title in MODELS.items()}
+    failures = Failures({title: Scored(work.inputs(role)[0]) for role, title in MODELS.items()})
+    pretrainings = [record for record in records if record["stage"] == "pretrain" and drawn]
     pictures = [
-        picture | {"url": _data_url((folder / picture["file"]).read_bytes(), "jpeg")}
+        picture | {"url": data_url((folder / picture["file"]).read_bytes(), "image/jpeg")}
         for folder in (work.inputs("pictures") if drawn else [])
-        for picture in _json(folder / "pictures.json")
+        for picture in orjson.loads((folder / "pictures.json").read_bytes())
     ]
-    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(PAGE.read_text("utf-8"))
-    page = template.render(
+    seeds = opening.seeds_of(sheets)
+    pages = Environment(
+        loader=PackageLoader("superseg.pipeline.report", "."), autoescape=True, undefined=StrictUndefined
+    )
+    page = pages.get_template("page.html").render(
         preset=preset,
+        version=version("superseg"),
+        date=date.fromtimestamp(max(record["finished"] for record in records)),
+        ran=opening.what_ran(sheets, records, work.store),
+        found=opening.what_was_found(sheets, failures),
+        seeds=len(seeds),
+        more_seeds=opening.more_seeds(seeds),
+        target="all_tables" if any(sheet.benchmark for sheet in sheets) else "all_ablations",
         shows_scans=shows_scans,
-        generated=any(record["stage"] == "generate" for record in records),
-        verdicts=summaries.verdict_counts(sheets),
-        tables=[_section(sheet, work.store, drawn) for sheet in sheets],
-        pretrainings=drawn and pretrainings and _data_url(curves_plot(pretrainings)),
-        classes=summaries.class_scores(scores),
-        ceilings=summaries.ceilings(records),
+        tables=tables,
+        general=_said_of_all(tables),
+        failures=failures,
+        min_confidence=MIN_CONFIDENCE,
+        outcome_colours=OUTCOME_COLOURS,
+        ceilings=summaries.best_possible(records),
         pictures=pictures,
+        pretrainings=[data_url(loss_plot(own["label"], [read_curve(work.store / own["id"])])) for own in pretrainings],
         costs=summaries.stage_costs(work.store, records),
         environment=summaries.environment(records),
     )
@@ -46,30 +60,7 @@ def run(work: Work, preset: str, shows_scans: bool, drawn: bool = True) -> dict[
     return {"tables": len(sheets)}
 
 
-def _section(sheet: Sheet, store: Path, drawn: bool) -> dict[str, Any]:
-    names: dict[str, str] = {}  # by training, its first row
-    for row, line in enumerate(sheet.lines):
-        for source, entry in zip(sheet.sources, line.entries):
-            where = "" if source.dataset == sheet.sources[0].dataset else f", {source.dataset}"
-            names = dict.fromkeys(entry.trainings, layout.row_name(sheet, row) + where) | names
-    curves = sorted(((name, read_curve(store / job)) for job, name in names.items()), key=lambda curve: curve[0])
-    curves = [(name, points) for name, points in curves if points]  # A model from outside has none.
-    return {
-        "id": sheet.stem,
-        "name": layout.name_of(sheet).replace(" Table ", " "),
-        "caption": layout.caption(sheet),
-        "figures": list(layout.figure_blocks(sheet)),
-        "notes": layout.notes(sheet),
-        "effects": list(layout.effect_blocks(sheet)),
-        "one_seed": not sheet.seeds[1:],
-        "plot": drawn and sheet.effects and _data_url(effects_plot(sheet)),
-        "curves": drawn and curves and _data_url(curves_plot(curves)),
-    }
-
-
-def _json(path: Path) -> Any:
-    return orjson.loads(path.read_bytes())
-
-
-def _data_url(image: bytes, kind: str = "svg+xml") -> str:
-    return f"data:image/{kind};base64,{b64encode(image).decode()}"
+def _said_of_all(tables: list[dict[str, Any]]) -> list[str]:
+    """The cautions that hold for every table of scores. The report gives them once."""
+    each = [table["cautions"] for table in tables if table["sheet"].effects]
+    return [note for note in each[0] if all(note in own for own in each)] if each else []

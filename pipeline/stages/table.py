@@ -7,7 +7,8 @@ from ..io.files import write_json
 from ..jobs.store import Work
 from ..tables.csv_files import effect_rows, figure_rows
 from ..tables.filling import Filler
-from ..tables.rendering import latex, markdown
+from ..tables.latex import bare_latex, full_latex
+from ..tables.markdown import markdown
 from ..tables.sheet import Sheet
 
 
@@ -20,7 +21,8 @@ def run(work: Work, sheet: Sheet) -> dict[str, float]:
 
 def write_files(sheet: Sheet, folder: Path) -> None:
     (folder / f"{sheet.stem}.md").write_text(markdown(sheet), "utf-8")
-    (folder / f"{sheet.stem}.tex").write_text(latex(sheet), "utf-8")
+    (folder / f"{sheet.stem}.tex").write_text(full_latex(sheet), "utf-8")
+    (folder / f"{sheet.stem}.bare.tex").write_text(bare_latex(sheet), "utf-8")
     write_csv(folder / f"{sheet.stem}.csv", figure_rows(sheet))
     write_csv(folder / f"{sheet.stem}_effects.csv", effect_rows(sheet))
 

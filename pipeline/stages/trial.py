@@ -1,6 +1,5 @@
 """A short run of one training on the largest scenes, to find failures and costs before the long one."""
 
-import logging
 import time
 from datetime import timedelta
 from functools import cache
@@ -21,7 +20,7 @@ from ..data.transform import Sampler
 from ..gpu.tuning import searching_tiles
 from ..inference.predictor import Predictor
 from ..jobs.runner import peak_memory_gb
-from ..jobs.store import Work
+from ..jobs.store import DETAIL, Work
 from ..scoring.overlaps import scene_overlaps
 from ..scoring.precision import average_precision
 from ..training.device import pick_device
@@ -82,7 +81,7 @@ def _try_training(task: Task, device: torch.device) -> dict[str, float]:
     # The weights stay; until the end, so do a saved state and its optimizer's two moments.
     weights = sum(tensor.nbytes for tensor in task.network.state_dict().values())
     costs = {"days": seconds * trainer.steps / 86_400, "disk_gb": 4 * weights / 1e9}
-    logging.info(
+    DETAIL.info(
         f"{seconds:.3g} s a step, so the training will take {timedelta(seconds=round(seconds * trainer.steps))}"
     )
     return {"seconds_per_step": seconds, "steps": trainer.steps} | costs

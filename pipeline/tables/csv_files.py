@@ -17,7 +17,7 @@ def figure_rows(sheet: Sheet) -> Iterator[Iterable[object]]:
     for line in sheet.lines:
         for source, entry in zip(sheet.sources, line.entries):
             states = [f"seed {seed} {state}" for seed, state in entry.unfinished.items()]
-            reconstructed = ["reconstructed row"] if line.reconstructed else []
+            reconstructed = ["reconstructed row"] if entry.reconstructed else []
             remarks = "; ".join(states + reconstructed + entry.departures)
             dataset = (line.quoted and source.published_on) or source.dataset
             ran = sheet.preset, source.data, source.scenes, remarks
@@ -45,6 +45,6 @@ def _effect_row(sheet: Sheet, effect: Effect, verdict: Verdict | None) -> Iterab
         *(sheet.paper, sheet.number, line.name, line.setting, over.name, over.setting, source.dataset, source.split),
         *(effect.metric, effect.difference, *bounds, effect.detectable, effect.seeds, finding(effect)),
         *((verdict.claim.text, verdict.claim.size, verdict.direction, verdict.size) if verdict else [None] * 4),
-        *(int(line.reconstructed or over.reconstructed), sheet.preset, source.data),
+        *(int(sheet.is_reconstructed(effect.source, effect.row, effect.over)), sheet.preset, source.data),
         int(on_own_pretraining(sheet, effect.source, effect.row, effect.over)),
     )

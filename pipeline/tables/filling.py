@@ -22,6 +22,7 @@ class Filler:
     def __init__(self, sheet: Sheet, store: Path) -> None:
         self.sheet, self.store = sheet, store
         self.remarks: dict[str, None] = {}
+        self.notes: dict[str, None] = {}
         self.samples: dict[tuple[int, int], dict[int, Samples]] = {}  # by line and source, then by seed
         for row, line in enumerate(sheet.lines):
             for source, entry in enumerate(line.entries):
@@ -50,8 +51,8 @@ class Filler:
             )
             for claim in sheet.claims
         ]
-        remarks = [*sheet.remarks, *self.remarks]
-        found = {"lines": lines, "effects": effects, "verdicts": verdicts, "remarks": remarks}
+        found: dict[str, object] = {"lines": lines, "effects": effects, "verdicts": verdicts}
+        found |= {"remarks": [*sheet.remarks, *self.remarks], "notes": [*sheet.notes, *self.notes]}
         return sheet.model_copy(update=found | {"interval_method": METHOD})
 
     def _measure(self, jobs: list[str], source: int) -> Samples:
@@ -68,10 +69,11 @@ class Filler:
         everything = [scene for fold in scenes for scene in fold]
         present = set(np.concatenate([scene.true_labels[scene.true_sizes >= MIN_POINTS] for scene in everything]))
         if absent := [name for label, name in scoring.classes.items() if label not in present]:
-            self.remarks[f"Left out of AP, for want of ground truth: {some(absent)}."] = None
+            self.notes[f"Left out of AP, for want of ground truth: {some(absent)}."] = None
         if "mPrec" in self.sheet.metrics:
-            remark = f"mPrec, mRec, mCov and mWCov count masks of confidence {scoring.min_confidence} or more."
-            self.remarks[remark] = None
+            self.notes[f"mPrec, mRec, mCov and mWCov count masks of confidence {scoring.min_confidence} or more."] = (
+                None
+            )
         if self.sheet.sources[source].pooled:
             scenes, weights = [everything], [joined]
         each = [measure(fold, scoring, counts, self.sheet.metrics) for fold, counts in zip(scenes, weights)]

@@ -3,70 +3,87 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .sheet import Effect, Entry, Line, Sheet, Source
-from .statistics import MIN_ROOMS
+from .names import METHOD, heading, number, place, row_names
+from .sheet import Effect, Line, Sheet
 from .verdicts import finding, on_own_pretraining
 
-HEADINGS = {
-    "coverage_rate": "CR", "repetition_rate": "RR", "memory_KB": "Memory (KB)", "time_ms": "Time (ms)",
-    "superpoint_extraction_cpu_ms": "Superpoints (ms)", "backbone_ms": "Backbone (ms)",
-    "superpoint_pooling_ms": "Pooling (ms)", "query_decoder_ms": "Decoder (ms)", "total_ms": "Total (ms)",
-    "params_M": "Parameters (M)",
-}  # fmt: skip
-SPLITS = {
-    "val": "validation set", "test": "hidden test set", "6fold": "six folds, averaged",
-    "6fold_pooled": "six folds, pooled",
-}  # fmt: skip
 METRICS_ACROSS = 10
+COSTS = ("_ms", "_KB", "_M", "GFLOPs", "repetition_rate")  # the endings of metrics of which less is better
+NOTHING = "–"
 
 
 class Block(NamedTuple):
     title: str
     headings: list[str]
     rows: list[list[str]]
+    labels: int = 1  # the first columns, which say what a row is
+    lines: tuple[int, ...] = ()  # the sheet's line behind each row
+    best: frozenset[tuple[int, int]] = frozenset()  # the row and the column of each best value
 
 
-def caption(sheet: Sheet) -> str:
-    data = " and ".join(dict.fromkeys(source.data for source in sheet.sources if source.split != "test"))
-    text = f"{sheet.title}, on {data}"
-    return f"{name_of(sheet)}: {text}" if sheet.paper or sheet.number else text
-
-
-def name_of(sheet: Sheet) -> str:
-    return f"{sheet.paper} Table {sheet.number}".strip() if sheet.number else sheet.paper or sheet.title
-
-
-def heading(metric: str) -> str:
-    return HEADINGS.get(metric, metric.removeprefix("AP_").replace("_", " "))
-
-
-def place(source: Source) -> str:
-    split = source.split.replace("area", "Area ").replace("fold_pooled", " folds, pooled")
-    return f"{source.dataset}, {SPLITS.get(source.split, split)}"
-
-
-def figure_blocks(sheet: Sheet) -> Iterator[Block]:
-    for number, source in enumerate(sheet.sources):
-        title = place(source) if sheet.sources[1:] else ""
+def figure_blocks(sheet: Sheet, bare: bool = False) -> Iterator[Block]:
+    """A `bare` ablation has neither the rows' numbers nor the paper's values."""
+    for source, own in enumerate(sheet.sources):
+        title = place(own) if sheet.sources[1:] else ""
         for start in range(0, len(sheet.metrics), METRICS_ACROSS):
-            lay_out = _benchmark if sheet.benchmark else _ablation
-            yield Block(title, *lay_out(sheet, number, sheet.metrics[start : start + METRICS_ACROSS]))
+            metrics = sheet.metrics[start : start + METRICS_ACROSS]
+            block = _benchmark(sheet, source, metrics) if sheet.benchmark else _ablation(sheet, source, metrics, bare)
+            if block.rows:
+                yield block._replace(title=title)
 
 
-def _ablation(sheet: Sheet, source: int, metrics: list[str]) -> tuple[list[str], list[list[str]]]:
-    quoted = [metric for metric in metrics if any(metric in line.entries[source].published for line in sheet.lines)]
-    rows = [
-        [str(number), *line.cells, *_ours(line, source, metrics), *_published(line, source, quoted)]
-        for number, line in enumerate(sheet.lines, 1)
+def _ablation(sheet: Sheet, source: int, metrics: list[str], bare: bool) -> Block:
+    published = {metric for line in sheet.lines for metric in line.entries[source].published}
+    quoted = [metric for metric in metrics if metric in published and not bare]
+    numbered, rows = not (bare and sheet.headings), []
+    for row, line in enumerate(sheet.lines):
+        labels = [f"{row + 1} (reference)" if row == sheet.reference else str(row + 1)] if numbered else []
+        first, *others = [*labels, *line.cells]
+        rows.append(
+            [_marked(first, line, source), *others, *_ours(line, source, metrics), *_published(line, source, quoted)]
+        )
+    headings = ["Row", *sheet.headings] if numbered else sheet.headings
+    rivals = {row: _means(line, source) for row, line in enumerate(sheet.lines) if not line.gain}
+    columns = [*headings, *map(heading, metrics), *(f"Paper {heading(metric)}" for metric in quoted)]
+    return Block("", columns, rows, len(headings), tuple(range(len(rows))), _best(rivals, metrics, len(headings)))
+
+
+def _benchmark(sheet: Sheet, source: int, metrics: list[str]) -> Block:
+    entries = [line.entries[source] for line in sheet.lines]
+    theirs = [row for row, entry in enumerate(entries) if entry.published]
+    ours = [row for row, entry in enumerate(entries) if entry.figures or entry.unfinished]
+    rows = [[line.name, "paper", *_published(line, source, metrics)] for line in (sheet.lines[row] for row in theirs)]
+    rows += [
+        [_marked(line.name, line, source), "ours", *_ours(line, source, metrics)]
+        for line in (sheet.lines[row] for row in ours)
     ]
-    return ["Row", *sheet.headings, *map(heading, metrics), *(f"Paper {heading(metric)}" for metric in quoted)], rows
+    quoted = {place: entries[row].published for place, row in enumerate(theirs)}
+    measured = {place: _means(sheet.lines[row], source) for place, row in enumerate(ours, len(theirs))}
+    # On other data or with another recipe, ours do not compete with the paper's.
+    if all(entries[row].as_published for row in ours):
+        best = _best(quoted | measured, metrics, 2)
+    else:
+        best = _best(quoted, metrics, 2) | _best(measured, metrics, 2)
+    return Block("", [METHOD, "From", *map(heading, metrics)], rows, 2, (*theirs, *ours), best)
 
 
-def _benchmark(sheet: Sheet, source: int, metrics: list[str]) -> tuple[list[str], list[list[str]]]:
-    pairs = [(line, line.entries[source]) for line in sheet.lines]
-    theirs = [[line.name, "paper", *_published(line, source, metrics)] for line, entry in pairs if entry.published]
-    ours = [[line.name, "ours", *_ours(line, source, metrics)] for line, e in pairs if e.figures or e.unfinished]
-    return ["Method", "From", *map(heading, metrics)], theirs + ours
+def _marked(label: str, line: Line, source: int) -> str:
+    return f"{label} †".strip() if line.entries[source].reconstructed else label
+
+
+def _means(line: Line, source: int) -> dict[str, float]:
+    return {metric: figure.mean for metric, figure in line.entries[source].figures.items()}
+
+
+def _best(rivals: dict[int, dict[str, float]], metrics: list[str], first_column: int) -> frozenset[tuple[int, int]]:
+    """Among these rows' values, as they are printed. Where all are equal, none is the best."""
+    best = set()
+    for column, metric in enumerate(metrics, first_column):
+        shown = {row: float(number(values[metric], metric)) for row, values in rivals.items() if metric in values}
+        if len(set(shown.values())) > 1:
+            top = min(shown.values()) if metric.endswith(COSTS) else max(shown.values())
+            best |= {(row, column) for row, value in shown.items() if value == top}
+    return frozenset(best)
 
 
 def _ours(line: Line, source: int, metrics: list[str]) -> list[str]:
@@ -74,104 +91,61 @@ def _ours(line: Line, source: int, metrics: list[str]) -> list[str]:
 
     def cell(metric: str) -> str:
         if not (figure := entry.figures.get(metric)):
-            return next((state for state in ("failed", "paused", "pending") if state in entry.unfinished.values()), "–")
-        spread = "" if figure.std is None else f" ± {_number(figure.std, metric)}"
-        return _number(figure.mean, metric, line.gain) + spread
+            return next((own for own in ("failed", "paused", "pending") if own in entry.unfinished.values()), NOTHING)
+        spread = "" if figure.std is None else f" ± {number(figure.std, metric)}"
+        return number(figure.mean, metric, line.gain) + spread
 
-    first, *others = map(cell, metrics)
-    return [f"† {first}" if line.reconstructed else first, *others]
+    return list(map(cell, metrics))
 
 
 def _published(line: Line, source: int, metrics: list[str]) -> list[str]:
     values = line.entries[source].published
-    return [_number(values[metric], metric, line.gain) if metric in values else "–" for metric in metrics]
+    return [number(values[metric], metric, line.gain) if metric in values else NOTHING for metric in metrics]
 
 
-def _number(value: float, metric: str, signed: bool = False) -> str:
-    digits = 2 if metric.endswith("_rate") or metric in ("memory_KB", "GFLOPs", "time_ms") else 1
-    return f"{value:+z.{digits}f}" if signed else f"{value:z.{digits}f}"
-
-
-def row_name(sheet: Sheet, row: int) -> str:
-    return sheet.lines[row].name if sheet.benchmark else f"row {row + 1}"
+def effects_by_row(sheet: Sheet) -> Iterator[tuple[str, dict[int, list[Effect]]]]:
+    """For each source that has effects: a title, and each line's."""
+    for source, own in enumerate(sheet.sources):
+        by_row: dict[int, list[Effect]] = {}
+        for effect in sheet.effects:
+            if effect.source == source:
+                by_row.setdefault(effect.row, []).append(effect)
+        if by_row:
+            over = sheet.lines[effect.over].name if sheet.benchmark else "the reference"
+            yield f"Differences from {over}" + (f" ({place(own)})" if sheet.sources[1:] else ""), by_row
 
 
 def effect_blocks(sheet: Sheet) -> Iterator[Block]:
-    for number, source in enumerate(sheet.sources):
-        if not (effects := [effect for effect in sheet.effects if effect.source == number]):
-            continue
-        title = f"Differences from {row_name(sheet, effects[0].over)}"
-        if len(sheet.sources) > 1:
-            title += f" ({place(source)})"
-        rows = [
-            [row_name(sheet, e.row), heading(e.metric), _interval(e), _detectable(e), finding(e) or "–"]
-            for e in effects
-        ]
-        yield Block(title, ["Row", "Metric", "Difference [95% interval]", "Detectable", "On this data"], rows)
-    rows = []
+    """A table with many metrics gives only its first ones here."""
+    names, metrics = row_names(sheet), sheet.metrics[:3] if len(sheet.metrics) > METRICS_ACROSS else sheet.metrics
+    for title, by_row in effects_by_row(sheet):
+        rows = []
+        for row, effects in by_row.items():
+            cells = {effect.metric: f"{difference(effect)} {finding(effect)}".strip() for effect in effects}
+            rows.append([names[row], *(cells.get(metric, NOTHING) for metric in metrics)])
+        yield Block(title, ["Row", *map(heading, metrics)], rows, 1, tuple(by_row))
+
+
+def claim_blocks(sheet: Sheet) -> Iterator[Block]:
+    rows, judged = [], any(verdict.direction for verdict in sheet.verdicts)
     for claim, effect, direction, size in (vars(verdict).values() for verdict in sheet.verdicts):
-        mark = " †" if sheet.lines[claim.row].reconstructed or sheet.lines[claim.over].reconstructed else ""
+        mark = " †" if sheet.is_reconstructed(claim.source, claim.row, claim.over) else ""
         if direction and on_own_pretraining(sheet, claim.source, claim.row, claim.over):
             mark += " ‡"
         where = f" ({sheet.sources[claim.source].dataset})" if sheet.sources[1:] else ""
-        claimed = f"{_number(claim.size, claim.metric, True)} {heading(claim.metric)}"
-        measured = _interval(effect) if effect else "–"
-        rows.append([claim.text + where + mark, claimed, measured, direction or "no verdict", size or "no verdict"])
+        claimed = f"{number(claim.size, claim.metric, True)} {heading(claim.metric)}"
+        rows.append([claim.text + where + mark, claimed, difference(effect) if effect else NOTHING])
+        if judged:
+            rows[-1] += [direction or "no verdict", size or "no verdict"]
     if rows:
-        yield Block("The paper's claims", ["Claim", "Claimed", "Ours [95% interval]", "Direction", "Size"], rows)
+        yield Block("The paper's claims", ["Claim", "Claimed", "Ours", "Direction", "Size"][: len(rows[0])], rows)
 
 
-def _interval(effect: Effect) -> str:
-    text = _number(effect.difference, effect.metric, True)
-    if effect.margin is None:
+def difference(effect: Effect) -> str:
+    """With its interval, unless that leaves out the noise of training: it would then pass for a finding."""
+    text = number(effect.difference, effect.metric, True)
+    if not finding(effect):
         return text
-    low, high = (_number(effect.difference + side * effect.margin, effect.metric, True) for side in (-1, 1))
+    assert effect.margin is not None
+    low, high = (number(effect.difference + side * effect.margin, effect.metric, True) for side in (-1, 1))
     return f"{text} [{low}, {high}]"
-
-
-def _detectable(effect: Effect) -> str:
-    return "–" if effect.detectable is None else _number(effect.detectable, effect.metric)
-
-
-def notes(sheet: Sheet) -> list[str]:
-    counts = " and ".join(dict.fromkeys(str(source.scenes) for source in sheet.sources if source.scenes))
-    spread = "± is the standard deviation over seeds" if sheet.seeds[1:] else "one seed does not show training noise"
-    seeds = f" Seeds: {', '.join(map(str, sheet.seeds))}; {spread}." if sheet.seeds else ""
-    scenes = f" Scenes scored: {counts}." if counts else ""
-    found = [f"Preset: {sheet.preset}.{scenes}{seeds}", *sheet.remarks]
-    if any(line.reconstructed for line in sheet.lines):
-        found.append("† Reconstructed: never released, so its figures and verdicts speak of our reading of the paper.")
-    if any(
-        v.direction and on_own_pretraining(sheet, v.claim.source, v.claim.row, v.claim.over) for v in sheet.verdicts
-    ):
-        found.append(
-            "‡ Our pretraining replaced the weights that the paper started from, so this verdict is on that variant."
-        )
-    if sheet.kept:
-        found.append(f"{len(sheet.kept)} of the trainings were kept from earlier code, at the user's choice.")
-    if sheet.effects:
-        found.append("Detectable is the smallest true difference that this run would find four times in five.")
-    if any(effect.margin is None for effect in sheet.effects):
-        found.append(f"A difference that rests on fewer than {MIN_ROOMS} rooms gets no interval.")
-    if any(effect.seeds < 2 for effect in sheet.effects):
-        found.append("With one seed, an interval leaves out training noise, and there is no verdict.")
-    if any(not sheet.lines[claim.row].entries[claim.source].as_published for claim in sheet.claims):
-        found.append("Only the paper preset, unchanged and on the full data, gives verdicts on the paper.")
-    return found + _row_notes(sheet)
-
-
-def _row_notes(sheet: Sheet) -> list[str]:
-    entries: list[tuple[str, Entry]] = [
-        (row_name(sheet, row) + ("" if source.dataset == sheet.sources[0].dataset else f" on {source.dataset}"), entry)
-        for row, line in enumerate(sheet.lines)
-        for source, entry in zip(sheet.sources, line.entries)
-        if entry.results or entry.unfinished
-    ]
-    common = [d for d in entries[0][1].departures if all(d in entry.departures for _, entry in entries)]
-    names: dict[str, dict[str, None]] = {}
-    for name, entry in entries:
-        states = [f"seed {seed} {state}" for seed, state in entry.unfinished.items()]
-        if own := "; ".join(states + [departure for departure in entry.departures if departure not in common]):
-            names.setdefault(own, {})[name] = None
-    others = [f"Also in {', '.join(rows)}: {own}." for own, rows in names.items()]
-    return [f"Departures from the published recipe: {'; '.join(common) or 'none'}.", *others]

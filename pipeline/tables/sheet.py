@@ -1,8 +1,9 @@
 """A table as the planner lays it out. The table stage adds the figures and the effects."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from superseg.model.settings import Settings
 
@@ -36,6 +37,7 @@ class Entry(Settings):
     departures: list[str] = Field(default_factory=list)
     as_published: bool = False  # the published recipe on the paper's whole data: only then can it judge a claim
     own_pretraining: bool = False  # in place of the weights that the paper started from
+    reconstructed: bool = False  # The variant was never released.
     figures: dict[str, Figure] = Field(default_factory=dict)
 
 
@@ -44,9 +46,18 @@ class Line(Settings):
     setting: str  # the row's identity in the CSV
     cells: list[str]
     entries: list[Entry]  # one for each source
-    reconstructed: bool = False
     quoted: bool = False  # another method, of which there are only published values
     gain: bool = False  # the line above, less the one above that
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mark_entries(cls, values: Any) -> Any:
+        """A sheet that version 0.2.0 stored marks whole lines."""
+        if "reconstructed" not in values:
+            return values
+        values = dict(values)
+        mark = {"reconstructed": values.pop("reconstructed")}
+        return values | {"entries": [dict(entry) | mark for entry in values["entries"]]}
 
 
 class Claim(Settings):
@@ -91,7 +102,11 @@ class Sheet(Settings):
     lines: list[Line]
     preset: str
     seeds: list[int]  # empty if nothing was trained
-    remarks: list[str]
+    remarks: list[str]  # They change how the figures are read.
+    notes: list[str] = Field(default_factory=list)  # background
+    meanings: dict[str, str] = Field(default_factory=dict)  # by heading
+    maths: dict[str, str] = Field(default_factory=dict)  # by heading or cell, what LaTeX shows in its place
+    label: str = ""  # in LaTeX
     benchmark: bool = False  # Published values get lines of their own, not columns.
     reference: int | None = None  # the line that the others are compared with
     claims: list[Claim] = Field(default_factory=list)
@@ -99,3 +114,11 @@ class Sheet(Settings):
     effects: list[Effect] = Field(default_factory=list)
     verdicts: list[Verdict] = Field(default_factory=list)
     interval_method: int = 1  # the version of `statistics` that gave the effects their margins
+
+    def is_reconstructed(self, source: int, *rows: int) -> bool:
+        return any(self.lines[row].entries[source].reconstructed for row in rows)
+
+
+def read_sheet(folder: Path) -> Sheet:
+    """The filled one, of a table's job."""
+    return Sheet.model_validate_json((folder / "sheet.json").read_bytes())

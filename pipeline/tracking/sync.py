@@ -34,6 +34,7 @@ from mlflow.entities import Metric, Param, RunTag  # noqa: E402
 
 from .database import artifact_location, local_database  # noqa: E402
 from .models import log_reference_model  # noqa: E402
+from .rows import ROW, RowRun, records_behind, row_runs  # noqa: E402
 
 POLL_SECONDS = 3
 NOT_IN_A_NAME = re.compile(r"[^\w ./-]|\.\.|(?<=/)[./]")  # A table's metrics hold the names of datasets and classes.
@@ -41,6 +42,7 @@ NOT_IN_A_NAME = re.compile(r"[^\w ./-]|\.\.|(?<=/)[./]")  # A table's metrics ho
 STATUSES = {"running": "RUNNING", "failed": "FAILED", "paused": "SCHEDULED", "pending": "KILLED"}
 # Scans, features and predictions stay out: the first two are licensed, and all are large.
 ARTIFACTS = ("record.json", "scores.json", "model.safetensors", "backbone.safetensors", "*.md", "*.csv", "*.tex")
+KIND = "mlflow.experimentKind", "custom_model_development"  # Without this tag, the UI opens on its page for GenAI.
 
 
 class Tracker:
@@ -54,6 +56,8 @@ class Tracker:
         else:
             artifacts = None if uri else artifact_location(results)
             self.experiment = self.client.create_experiment(experiment, artifacts)
+        if not found or KIND[0] not in found.tags:
+            self.client.set_experiment_tag(self.experiment, *KIND)
         runs, token = [], None
         while token := (page := self.client.search_runs([self.experiment], page_token=token)).token:
             runs += page
@@ -61,14 +65,42 @@ class Tracker:
         self.run_ids = {run.data.tags["job"]: run.info.run_id for run in runs}
         self.status = {run.data.tags["job"]: run.info.status for run in runs}
         self.curve_lines = {run.data.tags["job"]: int(run.data.tags.get("curve_lines", 0)) for run in runs}
+        self.row_tags = {run.data.tags["job"]: run.data.tags for run in runs if run.data.tags.get("stage") == ROW}
 
     def sync(self) -> None:
         for folder in sorted(self.store.glob("*/*/")):
             self._sync_job(store.id_of(folder))
-        for stamp in (stamp for folder in self.store.parent.iterdir() for stamp in stamps_in(folder)):
-            if stamp not in self.published:
+        folders = list(self.store.parent.iterdir())
+        if (stamps := {stamp for folder in folders for stamp in stamps_in(folder)}) != self.published:
+            self._sync_rows([row for folder in folders for row in row_runs(folder)])
+            for stamp in sorted(stamps - self.published):
                 log_reference_model(self.client, self.experiment, self.run_ids, stamp)
-                self.published.add(stamp)
+            self.published = stamps
+
+    def _sync_rows(self, rows: list[RowRun]) -> None:
+        for row in rows:
+            if self.status.get(row.id) != "FINISHED":
+                self._log_row(row)
+        # Other studies may share the experiment, so only the rows of this store's scores become outdated.
+        ours = (row for row, tags in self.row_tags.items() if (self.store / tags["score"]).exists())
+        for job, tags in ({row: {"state": "outdated"} for row in ours} | {row.id: row.tags for row in rows}).items():
+            if job in self.row_tags and not tags.items() <= self.row_tags[job].items():
+                self.client.log_batch(self.run_ids[job], tags=[RunTag(*tag) for tag in tags.items()])
+                self.row_tags[job] |= tags
+
+    def _log_row(self, row: RowRun) -> None:
+        if not (records := records_behind(self.store, row.score)):
+            return
+        first, score = records[0], records[-1]
+        tags = self.row_tags[row.id] = row.tags | {"job": row.id, "stage": ROW, "score": row.score}
+        inputs = {record["stage"]: [record["id"]] for record in records}
+        run = self.run_ids.get(row.id) or self._create_run(row.name, first["started"], tags, inputs)
+        self._log_curve(row.id, first["id"])
+        settings = {key: value for record in records for key, value in record["settings"].items()}
+        values = score["metrics"] | {"training_seconds": store.seconds_spent(self.store, first)}
+        self.client.log_batch(run, _metrics(values, score["finished"]), _params(settings))
+        self.client.set_terminated(run, "FINISHED", int(score["finished"] * 1000))
+        self.status[row.id] = "FINISHED"
 
     def _sync_job(self, job: str) -> None:
         if self.status.get(job) == "FINISHED":
@@ -80,8 +112,11 @@ class Tracker:
             record = orjson.loads((folder / (store.RECORD if finished else store.STARTED)).read_bytes())
         except FileNotFoundError:
             return
-        run = self.run_ids.get(job) or self._create_run(record)
-        self._log_curve(job, run)
+        if not (run := self.run_ids.get(job)):
+            tags = {"job": job, "stage": record["stage"], "code": record["code"]}
+            run = self._create_run(f"{record['stage']} {record['label']}", record["started"], tags, record["inputs"])
+            self.client.log_batch(run, params=_params(record["settings"]))
+        self._log_curve(job, job)
         status = STATUSES[state]
         if finished:
             self._finish(run, record)
@@ -91,48 +126,51 @@ class Tracker:
             self.client.set_tag(run, "state", "killed" if state == "pending" else state)
         self.status[job] = status
 
-    def _create_run(self, record: dict[str, Any]) -> str:
-        tags, links = {"job": record["id"], "stage": record["stage"], "code": record["code"]}, []
-        for role, jobs in record["inputs"].items():
+    def _create_run(self, name: str, started: float, tags: dict[str, str], inputs: dict[str, list[str]]) -> str:
+        tags, links = dict(tags), []
+        for role, jobs in inputs.items():
             for job in jobs:
                 self._sync_job(job)
             runs = {job: self.run_ids[job] for job in jobs if job in self.run_ids}
             tags[f"input.{role}"] = ",".join(runs.values())
             links += [f"- {role}: [{job}](#/experiments/{self.experiment}/runs/{run})" for job, run in runs.items()]
         tags["mlflow.note.content"] = "\n".join(links[:60])  # A tag holds 8,000 characters.
-        name = f"{record['stage']} {record['label']}"[:250]
-        run = self.client.create_run(self.experiment, int(record["started"] * 1000), tags, name).info.run_id
-        self.run_ids[record["id"]], self.status[record["id"]] = run, "RUNNING"
-        self.client.log_batch(run, params=_params(record))
+        run = self.client.create_run(self.experiment, int(started * 1000), tags, name[:250]).info.run_id
+        self.run_ids[tags["job"]], self.status[tags["job"]] = run, "RUNNING"
         return run
 
-    def _log_curve(self, job: str, run: str) -> None:
-        points, metrics = store.read_curve(self.store / job), []
+    def _log_curve(self, job: str, training: str) -> None:
+        """To the run of `job`."""
+        points, metrics = store.read_curve(self.store / training), []
         for point in points[self.curve_lines.get(job, 0) :]:
-            step, time = int(point.pop("step")), int(point.pop("time") * 1000)
-            metrics += [Metric(name, value, time, step) for name, value in point.items() if name != "seconds"]
+            values = {name: value for name, value in point.items() if name not in ("step", "time", "seconds")}
+            metrics += _metrics(values, point["time"], int(point["step"]))
         if metrics:
-            self.client.log_batch(run, metrics, tags=[RunTag("curve_lines", str(len(points)))])
+            self.client.log_batch(self.run_ids[job], metrics, tags=[RunTag("curve_lines", str(len(points)))])
             self.curve_lines[job] = len(points)
 
     def _finish(self, run: str, record: dict[str, Any]) -> None:
-        time = int(record["finished"] * 1000)
         values = record["metrics"] | {"seconds": store.seconds_spent(self.store, record)}
-        metrics = [Metric(NOT_IN_A_NAME.sub("_", name)[:250], value, time, 0) for name, value in values.items()]
-        self.client.log_batch(run, metrics, _params(record))  # Again, in case a kill came right after the run began.
-        for pattern in () if record["stage"] == "download" else ARTIFACTS:
+        # The settings again, in case a kill came right after the run began.
+        self.client.log_batch(run, _metrics(values, record["finished"]), _params(record["settings"]))
+        pages = () if record["settings"].get("shows_scans") else ("report.html",)
+        for pattern in () if record["stage"] == "download" else (*ARTIFACTS, *pages):
             for path in (self.store / record["id"]).glob(pattern):
                 self.client.log_artifact(run, str(path))
         self.client.set_tag(run, "state", "finished")
-        self.client.set_terminated(run, "FINISHED", time)
+        self.client.set_terminated(run, "FINISHED", int(record["finished"] * 1000))
 
 
-def _params(record: dict[str, Any]) -> list[Param]:
+def _metrics(values: dict[str, float], time: float, step: int = 0) -> list[Metric]:
+    return [Metric(NOT_IN_A_NAME.sub("_", name)[:250], value, int(time * 1000), step) for name, value in values.items()]
+
+
+def _params(settings: dict[str, Any]) -> list[Param]:
     """Long values are cut; the record, which is an artifact, has them whole."""
-    settings = {key: str(value) if key == "classes" else value for key, value in record["settings"].items()}
-    if record["stage"] == "download":
-        del settings["release"]  # Version 0.2.0 took it from the address.
-    return [Param(key, str(value)[:5000]) for key, value in flatten(settings).items()]
+    shown = {key: str(value) if key == "classes" else value for key, value in settings.items()}
+    if "checksum" in shown:
+        shown.pop("release", None)  # Version 0.2.0 took a download's from the address.
+    return [Param(key, str(value)[:5000]) for key, value in flatten(shown).items()]
 
 
 def track(results: Path, uri: str | None, experiment: str, follow: bool = False) -> None:

@@ -47,6 +47,6 @@ class Recipe(Settings):
             )
         if self.inference.queries:
             decoder.tested_with(self.inference.queries)
-        if self.inference.turns > 1 and (decoder.kind, self.input.pooling) != ("anchored", "points"):
-            raise ValueError("inference.turns must be 1, unless the decoder is anchored and input.pooling is points")
+        if self.inference.turns > 1 and not (decoder.from_tokens and self.input.pooling == "points"):
+            raise ValueError("inference.turns must be 1, unless queries are superpoints and input.pooling is points")
         return self

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..errors import InputError, Paused, reading
 from ..io.files import replacing
-from ..jobs.store import CURVE, RESUME, Work, read_curve
+from ..jobs.store import CURVE, DETAIL, RESUME, Work, read_curve
 from .device import device_name
 from .trainer import StepFailed, Task, Trainer
 
@@ -78,8 +78,10 @@ class Progress:
             values = self.means | {
                 "learning_rate": self.trainer.optimizer.param_groups[0]["lr"],
                 "seconds": self.seconds,
+                "share_done": step / steps,
             }
-            self.work.report(step, values, f"step {step}/{steps}, loss {self.means['loss']:.3f}, {left} left")
+            self.work.report(step, values)
+            DETAIL.info(f"step {step}/{steps}, loss {self.means['loss']:.3f}, {left} left")
             self.recent, self.reported = [], time.monotonic()
 
 

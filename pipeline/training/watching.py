@@ -18,19 +18,20 @@ from ..data.split import Split
 from ..data.transform import Sampler
 from ..inference.predictor import Predictor
 from ..io.files import write_json
-from ..jobs.store import LATEST, Work, read_curve
+from ..jobs.store import DETAIL, LATEST, Work, read_curve
+from ..scoring import METRICS
 from ..scoring.metrics import measure
 from ..scoring.overlaps import Overlaps, scene_overlaps
 from ..settings import Scoring
 
 SHARE = 0.05  # of a training's time, under `validate_every: auto`
 FIRST_SECONDS = 20  # of training, before one scene is timed to see what a validation would cost
-METRICS = ("mAP", "AP50", "AP25")
 
 
 class WatchSettings(Settings):
     every: int | Literal["auto"]
     scenes: list[str]  # jobs
+    most: int | None = None  # of their scenes
     inference: ModelInference
     classes: dict[int, str]
 
@@ -78,20 +79,26 @@ class Watch:
             self._overlaps(split, smallest)  # This loads the kernels.
             warm = time.monotonic()
             self._overlaps(split, smallest)
-            self.costs.append((time.monotonic() - warm) * split.points.sum() / split.points[smallest])
+            self.costs.append(
+                (time.monotonic() - warm) * split.points[: self.settings.most].sum() / split.points[smallest]
+            )
             self.spent += time.monotonic() - began
         return bool(self.costs) and self.spent + self.costs[-1] <= SHARE * seconds
 
     def _validate(self, epoch: int, step: int) -> None:
         split, began = self._split(), time.monotonic()
-        overlaps = [self._overlaps(split, scene) for scene in range(len(split))]
-        scores = measure(overlaps, Scoring(classes=self.settings.classes), np.ones((1, len(split))), METRICS)
+        overlaps = [self._overlaps(split, scene) for scene in range(len(split))[: self.settings.most]]
+        scores = measure(overlaps, Scoring(classes=self.settings.classes), np.ones((1, len(overlaps))), METRICS)
         self.costs.append(time.monotonic() - began)
         self.spent += self.costs[-1]
         values = {f"val_{name}": float(np.nan_to_num(scores[name][0])) for name in METRICS}
         shown = ", ".join(f"{name} {values[f'val_{name}']:.1f}" for name in METRICS)
         values |= {"epoch": epoch, "validation_seconds": self.costs[-1]}
-        self.work.report(step, values, f"epoch {epoch}, on the validation scenes: {shown}")
+        self.work.report(step, values)
+        if self.settings.most:
+            DETAIL.info(f"epoch {epoch}, on {len(overlaps)} of the validation scenes: {shown}")
+        else:
+            logging.info(f"epoch {epoch}, on the validation scenes: {shown}")
 
     def _split(self) -> Split:
         return Split([self.work.store / job for job in self.settings.scenes])

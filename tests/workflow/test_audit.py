@@ -134,7 +134,7 @@ def made_by_other_code(project, monkeypatch, function, replacement):
         patch.setattr(function, replacement)
         patch.setattr("superseg.pipeline.jobs.runner.code_digest", lambda *_: "other")
         run_job(job, project.folder / "results/store")
-    files = {f"tables/spformer_5.{kind}": f"{job.id}/spformer_5.{kind}" for kind in ("md", "csv", "tex")}
+    files = {f"tables/spformer_5.{kind}": f"{job.id}/spformer_5.{kind}" for kind in ("md", "csv", "tex", "bare.tex")}
     files["effects/spformer_5.csv"] = f"{job.id}/spformer_5_effects.csv"
     Publication(
         "spformer_5", str(project.folder / "results/store"), str(project.folder / "results/demo"), files
@@ -145,9 +145,9 @@ def made_by_other_code(project, monkeypatch, function, replacement):
     ("function", "replacement", "wrong"),
     [
         ("filling.Figure", lambda mean, std: Figure(mean=mean + 10, std=std), "sheet.json"),
-        ("layout._number", lambda value, *_, real=layout._number: real(value + 10, *_), "spformer_5.md"),
-        ("layout._number", lambda value, _, signed=False: f"{value:.3f}", None),
-        ("rendering.notes", lambda _: ["Other notes, with 1.5 and 2.5."], None),
+        ("layout.number", lambda value, *_, real=layout.number: real(value + 10, *_), "spformer_5.md"),
+        ("layout.number", lambda value, _, signed=False: f"{value:.3f}", None),
+        ("markdown.background", lambda _: ["Other notes, with 1.5 and 2.5."], None),
     ],
 )
 def test_other_codes_numbers_must_match_but_not_its_layout(function, replacement, wrong, small, monkeypatch):
@@ -174,7 +174,7 @@ def test_a_forged_report_fails(copy):
     (stored,) = (
         p for p in copy.folder.glob("results/store/report/*/report.html") if p.read_text() == published.read_text()
     )
-    forge(stored, published, re.sub(r'(<td class=" ">)(\d+\.\d</td>)', r"\g<1>9\2", published.read_text(), count=1))
+    forge(stored, published, re.sub(r'(<td class="">)(\d+\.\d</td>)', r"\g<1>9\2", published.read_text(), count=1))
     assert "report.html: working it out again gives something else" in audit(copy, passes=False)
 
 

@@ -9,7 +9,7 @@ from superseg.pipeline.datasets.spec import official_names
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.flatten import flatten
 from superseg.pipeline.tables.csv_files import effect_rows, figure_rows
-from superseg.pipeline.tables.rendering import markdown
+from superseg.pipeline.tables.markdown import markdown
 from superseg.pipeline.tables.sheet import Effect
 from superseg.pipeline.tables.verdicts import judge
 from superseg.workflow.planner.plan import Plan

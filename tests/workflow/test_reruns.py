@@ -60,7 +60,7 @@ def test_a_setting_reruns_what_depends_on_it(config, rerun):
     [
         ("model.losses.criterion", "# A comment", set()),
         ("pipeline.tracking.sync", "x = 1", set()),
-        ("pipeline.tables.rendering", "x = 1", {"table"}),
+        ("pipeline.tables.markdown", "x = 1", {"table"}),
         ("pipeline.scoring.metrics", "x = 1", {"score", "table"}),
         ("pipeline.scoring.precision", "x = 1", {"score", "table"}),
         ("pipeline.scoring.overlaps", "x = 1", {"score", "table"}),

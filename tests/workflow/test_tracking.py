@@ -37,14 +37,14 @@ def test_a_training_shows_live_and_keeps_one_run_through_a_kill(tmp_path):
 
     with FileLock(work.folder / store.LOCK):
         write_json(work.folder / store.STARTED, started)
-        work.report(1, {"loss": 3.0}, "")
+        work.report(1, {"loss": 3.0})
         assert synced() == ("RUNNING", [3.0])
     with (work.folder / store.CURVE).open("a") as curve:
         curve.write('{"step": 2, "ti')
     assert synced() == ("KILLED", [3.0])
     (work.folder / store.RESUME).touch()
     assert synced() == ("SCHEDULED", [3.0])  # Paused
-    work.report(2, {"loss": 2.0}, "")
+    work.report(2, {"loss": 2.0})
     write_json(work.folder / store.RECORD, started | {"finished": time.time(), "metrics": {}})
     assert synced() == ("FINISHED", [3.0, 2.0])
 

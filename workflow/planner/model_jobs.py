@@ -211,6 +211,7 @@ class ModelJobs:
         if training not in self.watches or every not in (0, "auto"):
             self.watches[training] = {
                 "every": every,
+                "most": recipe.training.validate_scenes,
                 "scenes": self._scored_scenes(dataset, recipe) if every else [],
                 "inference": recipe.inference.model_dump()
                 | {"eps": recipe.dbscan.eps if recipe.dbscan.enabled else None},

@@ -147,7 +147,7 @@ class Plan:
         results = list(dict.fromkeys(job for entry in entries for jobs in entry.results.values() for job in jobs))
         trainings = list(dict.fromkeys(job for entry in entries for job in entry.trainings))
         job = self.graph.add("table", stem, {"sheet": sheet}, results=results, trainings=trainings)
-        files = {f"tables/{stem}.{kind}": f"{job}/{stem}.{kind}" for kind in ("md", "csv", "tex")}
+        files = {f"tables/{stem}.{kind}": f"{job}/{stem}.{kind}" for kind in ("md", "csv", "tex", "bare.tex")}
         return files | {f"effects/{stem}.csv": f"{job}/{stem}_effects.csv"}
 
     def _submission(self, split: str) -> dict[str, str]:
@@ -174,12 +174,12 @@ class Plan:
         """Of those tables whose data is set."""
         tables = [self.publications[name].jobs[0] for name in names if name in self.publications]
         results, pictures = {name: self._reference(name)[1] for name in self.references}, []
+        scores = {name: [result.score] for name, result in results.items()}
         if self.preset.generated_data or self.config.report.show_scans:
-            inputs = {name: [result.predict] for name, result in results.items()}
-            inputs |= self.graph.jobs[results["spformer"].predict].inputs
+            inputs = scores | self.graph.jobs[results["spformer"].predict].inputs
+            inputs["predictions"] = [result.instances for result in results.values()]
             pictures = [self.graph.add("pictures", "reference models", {}, None, None, **inputs)]
         settings = {"preset": self.config.preset, "shows_scans": bool(pictures) and not self.preset.generated_data}
-        scores = {name: [result.score] for name, result in results.items()}
         used = self.graph.ancestors([*tables, *(result.score for result in results.values())])
         ceilings = [
             name for name, job in self.graph.jobs.items() if job.stage == "ceiling" and job.inputs["scenes"][0] in used

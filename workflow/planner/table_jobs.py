@@ -5,6 +5,7 @@ from typing import Any
 
 from superseg.pipeline.errors import InputError, some
 from superseg.pipeline.flatten import flatten
+from superseg.pipeline.tables.names import METHOD, OTHER_SETTINGS, heading
 from superseg.pipeline.tables.sheet import TICK, Claim, Entry, Figure, Line, Sheet
 from superseg.pipeline.training.recipe import Recipe
 
@@ -40,12 +41,16 @@ class SheetBuilder:
 
         headings = [column.heading for column in table.columns.values() if column.heading]
         if self.named:
-            headings.insert(0, "Method")
+            headings.insert(0, METHOD)
         if self.has_others:
-            headings.append("Other settings")
-        remarks = [*dict.fromkeys(remark for data in self.datasets for remark in data.remarks), *table.notes]
-        if any("→" in cell for line in lines for cell in line.cells):
-            remarks.append("An arrow leads from the paper's setting to the scaled one that ran.")
+            headings.append(OTHER_SETTINGS)
+        shown = {
+            *headings,
+            *map(heading, table.shown_metrics),
+            *(text for line in lines for text in (line.name, *line.cells)),
+        }
+        if unknown := sorted(table.maths.keys() - shown):
+            raise InputError(f"{self.path}: maths: no heading or cell says {unknown[0]}")
         trainings = {job for line in lines for entry in line.entries for job in entry.trainings}
         return Sheet(
             stem=self.path.stem,
@@ -58,7 +63,11 @@ class SheetBuilder:
             lines=lines,
             preset=self.config.preset,
             seeds=self.config.seeds if table.measures == "scores" else [],
-            remarks=remarks,
+            remarks=list(dict.fromkeys(remark for data in self.datasets for remark in data.remarks)),
+            notes=table.notes,
+            meanings={own.heading: own.meaning for own in table.columns.values() if own.heading and own.meaning},
+            maths=table.maths,
+            label=table.label,
             benchmark=table.benchmark,
             reference=self.reference if table.measures == "scores" else None,
             claims=self._claims(),
@@ -122,12 +131,15 @@ class SheetBuilder:
                 cells.append(_cell(theirs[column.setting], ours[column.setting], column.tick) if applies else "")
         if self.has_others:
             cells.append(", ".join(others))
+        marked = table.datasets if row.reconstructed is True else row.reconstructed or ()
+        entries = [
+            self._entry(index, data).model_copy(update={"reconstructed": data.name in marked}) for data in self.datasets
+        ]
         return Line(
             name=name,
             setting=table.setting or ";".join(setting + others),
             cells=cells,
-            reconstructed=row.reconstructed,
-            entries=self._with_published([self._entry(index, data) for data in self.datasets], row),
+            entries=self._with_published(entries, row),
         )
 
     def _entry(self, index: int, data: TableData) -> Entry:
@@ -175,13 +187,16 @@ class SheetBuilder:
 
     def _gain_line(self, row: Row, before: Line, after: Line) -> Line:
         pairs = zip(before.setting.split(";"), after.setting.split(";"))
+        entries = [
+            own.model_copy(update={"reconstructed": own.reconstructed or other.reconstructed})
+            for other, own in zip(before.entries, after.entries)
+        ]
         return Line(
             name=after.name,
             setting=";".join(b if a == b else f"{b.partition('=')[0]}=gain" for a, b in pairs),
             cells=[b if a == b else "gain" for a, b in zip(before.cells, after.cells)],
-            reconstructed=before.reconstructed or after.reconstructed,
             gain=True,
-            entries=self._with_published(after.entries, row),
+            entries=self._with_published(entries, row),
         )
 
     def _with_published(self, entries: list[Entry], row: Row) -> list[Entry]:

@@ -6,13 +6,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from snakemake.settings.enums import Quietness
+
 from superseg.pipeline.errors import InputError
 from superseg.pipeline.stages import STAGES
 
+from ..config import HERE
 from ..planner.plan import Plan
+from .ending import ending
 from .markers import Markers
 from .outdated import withdraw_outdated
 from .session import Session, check_device
+from .ticker import Ticker, quieten_snakemake
+from .time_left import TimeLeft
 
 
 def or_stop[Result](action: Callable[..., Result], *arguments: object) -> Result:
@@ -32,6 +38,7 @@ class Hooks:
         self.session = Session(plan.results, plan.config)
         self.shows_progress = False  # whether `tables_so_far` was asked for
         self.notices: list[str] = []
+        self.ticker: Ticker | None = None
 
     def install(self) -> None:
         """`onstart:` would not do: Snakemake ignores it in a module, and the user's own would replace it."""
@@ -60,20 +67,33 @@ class Hooks:
         self.notices = withdraw_outdated(self.plan, building)
         if self.has_gpu and self.workflow.local_exec and any(STAGES[stage].device for stage in stages):
             check_device()
+        self._show_progress([self.markers.jobs[path.name] for path in outputs if path.name in self.markers.jobs])
+
+    def _show_progress(self, jobs: list[str]) -> None:
+        """Snakemake's own lines stay if they were asked for, or if another workflow's jobs run too."""
+        settings, rules = self.workflow.output_settings, {job.rule for job in self.workflow.dag.needrun_jobs()}
+        ours = all(Path(str(rule.snakefile)).is_relative_to(HERE) for rule in rules if rule.output)
+        if ours and not (settings.verbose or settings.printshellcmds):
+            quieten_snakemake()
+        if jobs and Quietness.ALL not in (settings.quiet or ()):
+            self.ticker = Ticker(TimeLeft(self.plan.graph, jobs, self.plan.jobs.trials))
+            self.ticker.start()
 
     def succeed(self) -> None:
-        """Prints the targets' tables, without their effects and claims, and says where their other files are."""
-        self.session.stop()
+        self._close()
         outputs = _outputs(self.workflow.dag.jobs)
         published = [own for own in self.plan.publications.values() if own.marker in outputs]
-        files = [Path(own.outputs[0]) for own in (self.plan.so_far if self.shows_progress else published)]
-        for path in sorted(filter(Path.exists, files), key=lambda path: path.suffix != ".md"):
-            print(path.read_text("utf-8").partition("\n**Differences")[0] if path.suffix == ".md" else f"Wrote {path}")
-        print(*self.notices, sep="\n")
+        lines = ending(self.plan.so_far if self.shows_progress else published, self.plan.config.tracking)
+        print(*lines, *self.notices, sep="\n")
 
     def stop(self) -> None:
-        self.session.stop()
+        self._close()
         print(*self.notices, sep="\n")
+
+    def _close(self) -> None:
+        if self.ticker:
+            self.ticker.stop()
+        self.session.stop()
 
 
 def _outputs(jobs: Any) -> set[Path]:

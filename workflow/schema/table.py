@@ -21,6 +21,13 @@ def _is_dataset(name: str) -> str:
     return name
 
 
+def _is_formula(text: str) -> str:
+    text = text.removeprefix("$").removesuffix("$")
+    if not text.isprintable() or "$" in text or text.count("{") != text.count("}"):
+        raise ValueError("give one formula, in single quotes, whose braces match")
+    return text
+
+
 ScoredOn = Annotated[str, AfterValidator(_is_dataset)]
 MAX_ROWS = 1000
 Paths = Annotated[tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
@@ -41,6 +48,7 @@ Values = list[float | None] | dict[ScoredOn, list[float | None]]
 class Column(Settings):
     setting: str  # a dotted recipe setting
     heading: str | None = None  # Without a heading, it is left out of the Markdown and the LaTeX.
+    meaning: str | None = None  # what its heading stands for; it is said under the table
     in_setting: bool = True  # whether the CSV's `setting` names it
     tick: bool = False  # shows a loss weight of 0 or 1 as a switch
 
@@ -53,7 +61,8 @@ class Row(Settings):
     name: str | None = None  # what the column Method says
     id: str | None = None  # a name that claims can refer to
     published: Values = Field(default_factory=list)  # the paper's values, by dataset and then by metric
-    reconstructed: bool = False  # The variant was never released, so ours is a reading of the paper.
+    # The variant was never released, so ours is a reading of the paper. A list names the datasets of which that is so.
+    reconstructed: bool | list[ScoredOn] = False
     reference: bool = False  # The other rows are compared with this one.
     gain: bool = False  # It shows the row above, less the one above that.
 
@@ -84,6 +93,9 @@ class Table(Settings):
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     claims: list[PaperClaim] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)  # printed under the table
+    label: Annotated[str, Field(pattern=r"^[\w:.-]*$")] = ""  # for LaTeX's \ref; by default tab: and the file's name
+    # By a heading or a cell's text: a formula that the LaTeX shows in its place, without the dollar signs.
+    maths: dict[str, Annotated[str, AfterValidator(_is_formula)]] = Field(default_factory=dict)
 
     @property
     def measures(self) -> Literal["layer", "times", "scores"]:

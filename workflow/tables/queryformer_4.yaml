@@ -16,12 +16,12 @@ rows:
     name: Mask3D
     set: {queries: 100, dbscan: false, qim: false, cluster_layer: false, denoising: false}
     published: [53.7, 73.0, 82.5, 53.9, 67.0, 73.9]
-    reconstructed: true
+    reconstructed: [s3dis]
   - id: mask3d_dbscan
     name: Mask3D
     set: {queries: 100, dbscan: true, qim: false, cluster_layer: false, denoising: false}
     published: [54.7, 74.0, 82.9, 56.5, 69.3, 75.6]
-    reconstructed: true
+    reconstructed: [s3dis]
   - id: mask3d_gain
     gain: true
     published: [1.0, 1.0, 0.4, 2.6, 2.3, 1.7]

@@ -3,12 +3,11 @@ number: 5
 title: Components
 family: queryformer
 columns:
-  qim: {setting: decoder.qim, heading: QIM}
-  cluster_layer: {setting: decoder.cluster_layer, heading: CL}
-  denoising: {setting: decoder.denoising, heading: DM}
+  qim: {setting: decoder.qim, heading: QIM, meaning: query initialization}
+  cluster_layer: {setting: decoder.cluster_layer, heading: CL, meaning: the cluster-based layer}
+  denoising: {setting: decoder.denoising, heading: DM, meaning: denoising}
   dbscan: {setting: dbscan.enabled, heading: DBSCAN}
 notes:
-  - QIM is query initialization, CL the cluster-based layer and DM denoising.
   - CL also takes the decoder from 12 layers to 8.
   - The paper's headline results are those of the last row, with DBSCAN.
 rows:

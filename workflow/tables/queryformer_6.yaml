@@ -10,7 +10,7 @@ columns:
   cluster_layer: {setting: decoder.cluster_layer, in_setting: false}
   denoising: {setting: decoder.denoising, in_setting: false}
 notes:
-  - CR and RR are the coverage and repetition rates of the queries that enter the decoder.
+  - CR and RR are of the queries that enter the decoder.
   - Each number of queries is trained anew.
   - RR is the paper's Eq. 2. Its introduction defines RR otherwise, and its 0.99 for 500 queries would need 100 queries on each covered instance.
 rows:

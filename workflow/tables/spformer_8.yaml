@@ -4,7 +4,7 @@ title: Mask losses
 columns:
   dice: {setting: loss.dice, heading: Dice, tick: true}
   focal: {setting: loss.focal, heading: Focal, tick: true}
-  bce: {setting: loss.bce, heading: BCE, tick: true}
+  bce: {setting: loss.bce, heading: BCE, meaning: binary cross-entropy, tick: true}
 rows:  # published: mAP, AP50, AP25
   - id: focal
     set: {dice: 0, focal: 1, bce: 0}

@@ -13,8 +13,8 @@ def oddment(dice: Dice, bottom: float, largest: float = 0.35) -> Item:
         width, depth, height = dice.uniform(0.2, 1, 3) * largest * (1, 1, dice.pick([0.15, 0.3, 1, 1.2]))
         x, y = dice.normal(0, largest / 6, 2)
         shape = slab(width, depth, bottom, bottom + height, x, y - depth / 2, rounding=dice(0, 0.08), turn=dice(0, 1.5))
-        finish = {"cylinder": dice.chance(0.3), "lumps": dice.pick([0, 0, 0.02]), "pattern": dice(0, 0.3)}
-        boxes.append(shape._replace(paint=dice.pick([paint, dice.paint()]), **finish))
+        shape = shape._replace(cylinder=dice.chance(0.3), lumps=dice.pick([0, 0, 0.02]), pattern=dice(0, 0.3))
+        boxes.append(shape._replace(paint=dice.pick([paint, dice.paint()])))
         bottom += height * dice.chance(0.4)
     return Item("box", boxes, paint)
 

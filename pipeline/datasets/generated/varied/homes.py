@@ -94,7 +94,7 @@ def furnish(dice: Dice) -> Room:
         gap = FLUSH if make in (kitchen, washstand, bath, stalls) else dice.skewed(0.005, 0.3)
         return room.add_against_wall(make(dice), gap)
 
-    area = room.size.prod()
+    area = float(room.size.prod())
     for make in purpose.first:
         any(place(make) for _ in range(2 * ATTEMPTS))
     for _ in range(1 + dice.integers(1 + int(area / 9))):

@@ -169,8 +169,8 @@ def _bed(dice: Dice) -> Item:
             )
     for _ in dice.up_to(2):
         blanket = slab(width * dice(0.5, 1.03), dice(0.4, 1.3), top - 0.15, top + dice(0.02, 0.15), y=dice(0.5, 0.8))
-        finish = {"lumps": dice(0.01, 0.06), "paint": dice.paint(), "pattern": dice(0, 0.3), "turn": dice(-0.2, 0.2)}
-        boxes.append(blanket._replace(rounding=0.06, **finish))
+        blanket = blanket._replace(rounding=0.06, lumps=dice(0.01, 0.06), paint=dice.paint(), pattern=dice(0, 0.3))
+        boxes.append(blanket._replace(turn=dice(-0.2, 0.2)))
     return Item("bed", boxes, dice.paint("white", "white", "bright", "grey"))
 
 

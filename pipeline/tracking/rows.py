@@ -1,0 +1,42 @@
+"""What MLflow shows of a table's row with one seed: its settings, its curves and its scores, in one run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..io.files import value_hash
+from ..jobs.store import RECORD, read_record
+from ..tables.published import published_rows
+
+ROW = "row"  # the tag `stage` of such a run
+
+
+class RowRun(NamedTuple):
+    id: str  # in place of a job's
+    name: str
+    tags: dict[str, str]
+    score: str
+
+
+def row_runs(folder: Path) -> Iterator[RowRun]:
+    """Of a preset's folder. A score that several tables show has a run in each, and each lists them all."""
+    rows, targets = list(published_rows(folder)), defaultdict[str, list[str]](list)
+    for row in rows:
+        targets[row.score].append(row.target)
+    for row in rows:
+        tags = {"preset": folder.name, "table": row.target, "row": row.name, "row_number": row.number, "seed": row.seed}
+        tags |= {"data": row.place, "tables": ",".join(dict.fromkeys(targets[row.score])), "state": "finished"}
+        parts = row.target if row.number is None else f"{row.target}: {row.name}", row.place
+        name = ", ".join(filter(None, parts)) + ("" if row.seed is None else f", seed {row.seed}")
+        shown = {key: str(value)[:5000] for key, value in tags.items() if value not in (None, "")}
+        yield RowRun(f"{ROW}/{value_hash([folder.name, *row])}", name, shown, row.score)
+
+
+def records_behind(store: Path, score: str) -> list[dict[str, Any]]:
+    """From its model's to its own. Those that were deleted are left out."""
+    records, jobs = [], [score]
+    while jobs and (store / jobs[0] / RECORD).exists():
+        records.append(record := read_record(store / jobs[0]))
+        jobs = record["inputs"].get("predictions") or record["inputs"].get("model", [])
+    return records[::-1]

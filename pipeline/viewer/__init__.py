@@ -1,0 +1,1 @@
+"""The 3D page: one HTML file that needs nothing else."""

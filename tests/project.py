@@ -52,8 +52,14 @@ class Project:
     def records(self, stage="*"):
         return [json.loads(path.read_text()) for path in self.folder.glob(f"results/store/{stage}/*/record.json")]
 
-    def own_table(self, *rows, name="mine", **fields):
-        table = {"paper": "Mine", "number": 1, "title": "Ideas", "columns": {}, "rows": [{"set": row} for row in rows]}
+    def own_table(self, *changes, name="mine", **fields):
+        table = {
+            "paper": "Mine",
+            "number": 1,
+            "title": "Ideas",
+            "columns": {},
+            "rows": [{"set": own} for own in changes],
+        }
         (self.folder / f"{name}.yaml").write_text(yaml.safe_dump(table | fields))
         self.config["tables"] = sorted({*self.config.get("tables", []), f"{name}.yaml"})
 

@@ -11,11 +11,11 @@ from ..geometry.shading import dot_radius, lighting
 from ..geometry.storeys import Surfaces
 from ..geometry.tiling import along_the_walls
 
-ASPECT = 0.8  # a picture's height over its width
+ASPECT = 0.92  # a picture's height over its width
 TURN, TILT = 0.45, 0.6  # radians from the walls about the vertical, and away from the vertical
 NEAR_CUT, FAR_CUT = 1.05, 2.1  # metres above the floor. As in a doll's house, what would hide the room is left out.
 MOST_LABELS = 24
-LETTER, LINE = 0.02, 0.062  # the room that a label takes, as shares of a picture's width and height
+LETTER, LINE = 0.02, 0.054  # the room that a label takes, as shares of a picture's width and height
 
 
 class Label(NamedTuple):

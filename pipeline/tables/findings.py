@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ..errors import some
-from .names import heading, number, row_names
+from .names import REFERENCE, heading, number, row_names
 from .sheet import Sheet, Verdict
 from .verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED, finding
 
@@ -12,7 +12,7 @@ LISTED = 3  # rows in a sentence
 
 def summary(sheet: Sheet) -> str:
     """Of its main metric, on the first data that has figures."""
-    metric = next((name for name in ("mAP", "total_ms") if name in sheet.metrics), sheet.metrics[0])
+    metric = next((name for name in ("mAP", "total_ms", "GFLOPs") if name in sheet.metrics), sheet.metrics[0])
     lines = {row: line for row, line in enumerate(sheet.lines) if not line.gain}
     sentences = []
     for source, own in enumerate(sheet.sources):
@@ -29,7 +29,8 @@ def summary(sheet: Sheet) -> str:
 
 
 def _compared(sheet: Sheet, source: int, metric: str, values: dict[int, float]) -> str:
-    names, unit = row_names(sheet), heading(metric)
+    names = ["the reference" if name == REFERENCE else f"“{name}”" for name in row_names(sheet)]
+    unit = heading(metric)
     shown = {row: number(value, metric) for row, value in values.items()}
     effects = [own for own in sheet.effects if (own.source, own.metric) == (source, metric) and finding(own)]
     if effects:
@@ -37,13 +38,13 @@ def _compared(sheet: Sheet, source: int, metric: str, values: dict[int, float]) 
         sentences = [f"{names[over] if sheet.benchmark else 'The reference'} has {shown[over]} {unit}."]
         for word in ("higher", "lower"):
             clear = sorted((own for own in effects if finding(own) == word), key=lambda own: -abs(own.difference))
-            if listed := [f"“{names[own.row]}” ({number(own.difference, metric, True)})" for own in clear]:
+            if listed := [f"{names[own.row]} ({number(own.difference, metric, True)})" for own in clear]:
                 sentences.append(f"Clearly {word}: {some(listed, LISTED)}.")
         return " ".join(sentences if sentences[1:] else [*sentences, "No row differs clearly from it."])
     if len(values) <= 2:
-        return f"{unit} is " + " and ".join(f"{shown[row]} for “{names[row]}”" for row in values) + "."
+        return f"{unit} is " + " and ".join(f"{shown[row]} for {names[row]}" for row in values) + "."
     low, high = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
-    return f"{unit} runs from {shown[low]} for “{names[low]}” to {shown[high]} for “{names[high]}”."
+    return f"{unit} runs from {shown[low]} for {names[low]} to {shown[high]} for {names[high]}."
 
 
 def on_claims(verdicts: list[Verdict]) -> str:

@@ -12,6 +12,7 @@ SPLITS = {
     "val": "validation set", "test": "hidden test set", "6fold": "six folds, averaged",
     "6fold_pooled": "six folds, pooled",
 }  # fmt: skip
+REFERENCE = "reference"
 METHOD, OTHER_SETTINGS = "Method", "Other settings"  # the headings of columns that a table gets by itself
 
 
@@ -50,7 +51,7 @@ def row_names(sheet: Sheet) -> list[str]:
         )
         for line in sheet.lines
     ]
-    names[sheet.reference] = f"{base[0]} (reference)" if sheet.headings[:1] == [METHOD] else "reference"
+    names[sheet.reference] = f"{base[0]} ({REFERENCE})" if sheet.headings[:1] == [METHOD] else REFERENCE
     return [
         name if name and names.count(name) == 1 else f"{name} (row {row})".strip() for row, name in enumerate(names, 1)
     ]

@@ -5,11 +5,26 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import orjson
+
 from ..io.files import value_hash
 from ..jobs.store import RECORD, read_record
+from ..scoring import METRICS
 from ..tables.published import published_rows
 
 ROW = "row"  # the tag `stage` of such a run
+VIEW = {
+    "searchFilter": f'tags.stage = "{ROW}" and tags.state = "finished"',
+    "orderByKey": "tags.`mlflow.runName`",
+    "orderByAsc": True,
+    "selectedColumns": [*(f"metrics.`{name}`" for name in METRICS), "tags.`table`", "tags.`row`", "tags.`seed`"],
+}
+EXPERIMENT_TAGS = {
+    "mlflow.experimentKind": "custom_model_development",
+    "mlflow.sharedViewState.rows": orjson.dumps(VIEW).decode(),
+}
+# The UI's own first page is for language models, and is empty.
+LINK = "http://127.0.0.1:5000/#/experiments/1/runs?workflowType=machine_learning&viewStateShareKey=rows"
 
 
 class RowRun(NamedTuple):

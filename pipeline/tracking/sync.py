@@ -34,7 +34,7 @@ from mlflow.entities import Metric, Param, RunTag  # noqa: E402
 
 from .database import artifact_location, local_database  # noqa: E402
 from .models import log_reference_model  # noqa: E402
-from .rows import ROW, RowRun, records_behind, row_runs  # noqa: E402
+from .rows import EXPERIMENT_TAGS, ROW, RowRun, records_behind, row_runs  # noqa: E402
 
 POLL_SECONDS = 3
 NOT_IN_A_NAME = re.compile(r"[^\w ./-]|\.\.|(?<=/)[./]")  # A table's metrics hold the names of datasets and classes.
@@ -42,7 +42,6 @@ NOT_IN_A_NAME = re.compile(r"[^\w ./-]|\.\.|(?<=/)[./]")  # A table's metrics ho
 STATUSES = {"running": "RUNNING", "failed": "FAILED", "paused": "SCHEDULED", "pending": "KILLED"}
 # Scans, features and predictions stay out: the first two are licensed, and all are large.
 ARTIFACTS = ("record.json", "scores.json", "model.safetensors", "backbone.safetensors", "*.md", "*.csv", "*.tex")
-KIND = "mlflow.experimentKind", "custom_model_development"  # Without this tag, the UI opens on its page for GenAI.
 
 
 class Tracker:
@@ -56,8 +55,9 @@ class Tracker:
         else:
             artifacts = None if uri else artifact_location(results)
             self.experiment = self.client.create_experiment(experiment, artifacts)
-        if not found or KIND[0] not in found.tags:
-            self.client.set_experiment_tag(self.experiment, *KIND)
+        for key, value in EXPERIMENT_TAGS.items():
+            if not found or key not in found.tags:
+                self.client.set_experiment_tag(self.experiment, key, value)
         runs, token = [], None
         while token := (page := self.client.search_runs([self.experiment], page_token=token)).token:
             runs += page

@@ -69,10 +69,11 @@ def verdicts(study, tmp_path_factory):
     """The report that the same scores would give if they came from the published recipes on the papers' data."""
     store = shutil.copytree(study.folder / "results/store", tmp_path_factory.mktemp("verdicts") / "store")
     record = read_record((store / Results(study.folder / "results/demo").sources["report.html"]).parent)
-    for job in (job_of(read_record(store / name)) for name in record["inputs"]["tables"]):
+    for name in record["inputs"]["tables"]:
+        job = job_of(read_record(store / name))
         sheet = job.settings["sheet"] | {"remarks": []}
         for entry in (entry for line in sheet["lines"] for entry in line["entries"]):
             entry["as_published"] = True
-        table.run(Work(job, store), Sheet(**sheet))
+        table.run(Work(job, store, elsewhere=store / name), Sheet(**sheet))
     report.run(work := Work(job_of(record), store), **record["settings"])
     return work.folder / "report.html"

@@ -1,5 +1,7 @@
 """The report, as its reader sees it."""
 
+import re
+from itertools import pairwise
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -16,7 +18,7 @@ def test_one_seed_says_what_ran_and_shows_no_interval_or_verdict(study, page, sc
     for words in ("What ran.", "What was found.", "seeds=[1999,1,2]", "superseg 0."):
         expect(page.get_by_text(words).first).to_be_in_viewport()
     cells = " ".join(page.locator("td, th").all_inner_texts())
-    assert not any(words in cells for words in ("[", "verdict", "Direction", "row "))
+    assert not re.search(r"\[|verdict|Direction|\brow \d", cells)
     page.get_by_role("link", name="QueryFormer Table 5").click()
     screenshot("one_seed_table")
     section = page.locator("section:has(#table-queryformer_5)")
@@ -64,7 +66,7 @@ def test_the_worst_scenes_come_first_and_are_drawn(study, page, screenshot):
     screenshot("failures")
     rows = [row.split("\t") for row in page.locator("table:has-text('mAP by scene') tbody tr").all_inner_texts()]
     means = [sum(map(float, row[1:])) / 3 for row in rows]
-    assert all(worse <= better + 0.1 for worse, better in zip(means, means[1:]))
+    assert all(worse <= better + 0.1 for worse, better in pairwise(means))
     page.get_by_role("link", name="pictures of the errors").click()
     screenshot("errors")
     expect(page.locator("details[open] summary")).to_have_text(rows[0][0])

@@ -31,7 +31,9 @@ def test_a_released_versions_study_audits_predicts_and_keeps_its_training(scenes
     own = {"folder": "scans", "classes": {5: "chair", 7: "table"}, "train": ["a", "b"], "val": ["c"]}
     overrides = MINIMAL | {"training": {"epochs": 2, "start": "scratch", "frozen_views": 0}}
     project = Project(scans.parent, preset="screen", data={"own": own}, overrides=overrides)
-    project.own_table({}, family="queryformer")
+    rows = [{"id": "all"}, {"id": "few", "set": {"inference.top_k": 5}, "reconstructed": True}]
+    claims = [{"row": "all", "over": "few", "size": 1.5, "text": "More masks score higher"}]
+    project.own_table(family="queryformer", rows=rows, claims=claims)
     with monkeypatch.context() as released:
         released.setenv("PYTHONPATH", str(tmp_path / "released"))
         project.run("mine", "spformer")

@@ -14,18 +14,21 @@ from importlib import import_module
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from superseg.pipeline.api import Model
 from superseg.pipeline.inference.predictions import read_predictions
 from superseg.pipeline.io.files import file_hash
 from superseg.pipeline.jobs.hardware import cpu_name
+from superseg.pipeline.tables.sheet import read_sheet
 from superseg.pipeline.tracking.sync import MlflowClient
 
+from ..latex import compile_tables, needs_latex
 from ..project import MINIMAL, SNAKEFILE, Project, most_at_once, shares_the_run
 
 
 @shares_the_run
-def test_all_tables_are_written_and_printed(finished):
+def test_all_tables_are_written_and_summed_up(finished):
     tables = finished.folder / "results/demo/tables"
     frame = pd.concat(pd.read_csv(tables / f"spformer_{number}.csv") for number in (5, 6, 7, 8))
     assert len(frame) == 21 * 3 and frame["value"].between(0, 100).all() and len(finished.records("train")) == 48
@@ -33,10 +36,11 @@ def test_all_tables_are_written_and_printed(finished):
     row = frame.query("setting == 'superpoint_pooling=1;matching=box;score_branch=0'")
     assert dict(zip(row["metric"], row["published"])) == {"mAP": 49.9, "AP50": 68.1, "AP25": 78.9}
     for number in (5, 6, 7, 8):
-        assert (tables / f"spformer_{number}.md").read_text().partition("\n**Diff")[0] in finished.output
+        assert f"SPFormer Table {number}: mAP runs from" in finished.output
         assert "not a reproduction" in (tables / f"spformer_{number}.tex").read_text()
     assert len(list(finished.folder.glob("results/demo/models/*/model.safetensors"))) == 3
-    assert "left" in finished.output and most_at_once(finished.records()) <= os.cpu_count()
+    assert len(finished.output.splitlines()) < 150 and "Report   results/demo/report.html" in finished.output
+    assert most_at_once(finished.records()) <= os.cpu_count()
 
 
 @shares_the_run
@@ -91,8 +95,40 @@ def test_the_benchmark_tables(finished):
 def test_the_report_stands_alone(finished):
     page = (finished.folder / "results/demo/report.html").read_text()
     assert not re.search(r'(src|href)="(?!data:|#)', page) and page.count('<h2 id="table-') == 8
-    assert page.count("image/jpeg") == 22 and not re.search("ScanNet|S3DIS", re.sub(r'"data:[^"]*"', "", page))
+    assert page.count("image/jpeg") == 2 * 8 + 9 and not re.search("ScanNet|S3DIS", re.sub(r'"data:[^"]*"', "", page))
     assert "not a reproduction" in page and "Attention masks help" in page
+
+
+@needs_latex
+@shares_the_run
+def test_every_latex_file_compiles_and_the_bare_ones_fit_two_columns(finished, tmp_path):
+    files = sorted(finished.folder.glob("results/demo/tables/*.tex"))
+    bare, full = ([path.read_text() for path in files if (".bare" in path.name) == own] for own in (True, False))
+    compile_tables(tmp_path, full)
+    assert len(bare) == 16 and not compile_tables(tmp_path, bare, r"\usepackage{booktabs}")
+
+
+@shares_the_run
+def test_a_result_is_marked_alike_in_every_table(finished):
+    marks = {}
+    for path in finished.folder.glob("results/store/table/*/sheet.json"):
+        for entry in (entry for line in read_sheet(path.parent).lines for entry in line.entries):
+            for job in (job for jobs in entry.results.values() for job in jobs):
+                assert marks.setdefault(job, entry.reconstructed) == entry.reconstructed, path
+    assert set(marks.values()) == {True, False}
+
+
+@shares_the_run
+def test_rows_are_drawn_side_by_side_at_print_resolution(copy):
+    def draw(*arguments):
+        return copy.superseg("draw", "results/demo", *arguments)
+
+    assert draw("spformer_5:1", "spformer_5:reference", "mask3d", "--dpi", 300, "-o", "a.png").exit_code == 0
+    assert Image.open(copy.folder / "a.png").width == 2070
+    assert draw("spformer_8", "--scene", "val_room_0001", "--errors", "--dpi", 100, "-o", "a.pdf").exit_code == 0
+    assert (copy.folder / "a.pdf").read_bytes().startswith(b"%PDF")
+    assert "1 (no superpoint pooling, no score)" in draw("spformer_5:9", "-o", "b.png").output
+    assert "val_room_0000, val_room_0001" in draw("mask3d", "--scene", "other", "-o", "b.png").output
 
 
 @shares_the_run
@@ -150,7 +186,7 @@ def test_every_variant_learns_something_else_and_records_hold_true_hashes(finish
 @shares_the_run
 def test_mlflow_has_one_linked_run_for_each_job(finished):
     client = MlflowClient(f"sqlite:///{finished.folder}/results/mlflow.db")
-    runs = client.search_runs([client.get_experiment_by_name("superseg").experiment_id])
+    runs = client.search_runs([client.get_experiment_by_name("superseg").experiment_id], "tags.stage != 'row'")
     by_job = {run.data.tags["job"]: run for run in runs}
     assert len(runs) == len(finished.records()) and {run.info.status for run in runs} == {"FINISHED"}
     for record in finished.records():
@@ -162,6 +198,22 @@ def test_mlflow_has_one_linked_run_for_each_job(finished):
     assert run.data.params["training.epochs"] == "2"
     assert [point.step for point in client.get_metric_history(run.info.run_id, "loss")] == [1, 2]
     assert {file.path for file in client.list_artifacts(run.info.run_id)} == {"record.json", "model.safetensors"}
+    report = by_job[finished.records("report")[0]["id"]]
+    assert "report.html" in {file.path for file in client.list_artifacts(report.info.run_id)}
+
+
+@shares_the_run
+def test_mlflow_has_a_run_for_each_row_with_its_settings_curves_and_scores(finished):
+    client = MlflowClient(f"sqlite:///{finished.folder}/results/mlflow.db")
+    experiment = client.get_experiment_by_name("superseg").experiment_id
+    runs = client.search_runs([experiment], "tags.table = 'spformer_7'", order_by=["tags.row_number"])
+    table = pd.read_csv(finished.folder / "results/demo/tables/spformer_7.csv").query("metric == 'AP25'")
+    assert [run.data.metrics["AP25"] for run in runs] == pytest.approx(table["value"].tolist(), abs=1e-3)
+    assert [run.data.params["decoder.layers"] for run in runs] == ["1", "3", "6", "12", "6", "6", "6"]
+    assert runs[0].info.run_name == "spformer_7: layers 1, seed 1999"
+    assert {"spformer_5", "spformer_8"} < set(runs[2].data.tags["tables"].split(","))
+    assert len(client.get_metric_history(runs[2].info.run_id, "loss")) == 2
+    assert client.get_run(runs[2].data.tags["input.train"]).data.tags["stage"] == "train"
 
 
 @shares_the_run
@@ -258,7 +310,13 @@ def test_users_scans_train_end_to_end_while_the_tracking_server_is_down(raw_room
     assert set(frame["seeds"]) == {2} and frame["std"].notna().all() and "subset" in frame["data"][0]
     assert project.superseg("track").exit_code == 0  # The store is rebuilt from the records.
     client = MlflowClient(f"sqlite:///{tmp_path}/results/mlflow.db")
-    assert len(client.search_runs([client.get_experiment_by_name("superseg").experiment_id])) == len(project.records())
+    experiment = client.get_experiment_by_name("superseg").experiment_id
+    assert len(client.search_runs([experiment])) == len(project.records()) + 2  # a row with two seeds
+    project.config["seeds"] = [2]
+    project.config["tracking"] = {}
+    project.run("mine")
+    rows = client.search_runs([experiment], "tags.stage = 'row'")
+    assert {run.data.tags["seed"]: run.data.tags["state"] for run in rows} == {"1": "outdated", "2": "finished"}
     assert not project.records("pretrain") and len(project.records("train")) == 2
 
 

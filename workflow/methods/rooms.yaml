@@ -24,7 +24,7 @@ published:
     score_error: bce
     score_min_iou: null
     sum_last_dice: false
-  training: {start: scratch, epochs: 10, batch_size: 2, learning_rate: 3.0e-3, decay: one_cycle, warmup: 0.05, clip_norm: 5}
+  training: {start: scratch, epochs: 8, batch_size: 2, learning_rate: 3.0e-3, decay: one_cycle, warmup: 0.05, clip_norm: 5}
   inference: {merge_iou: 0.4, top_k: 300, min_points: 20, turns: 4}
 fine_tuning:
   training: {learning_rate: 2.0e-4, warmup: 0.2}

@@ -10,6 +10,7 @@ from superseg.pipeline.tables.findings import summary
 from superseg.pipeline.tables.markdown import figures
 from superseg.pipeline.tables.names import name_of
 from superseg.pipeline.tables.sheet import read_sheet
+from superseg.pipeline.tracking.rows import LINK
 
 from ..config import Tracking
 from .publish import Publication
@@ -45,3 +46,5 @@ def ending(publications: list[Publication], tracking: Tracking) -> Iterator[str]
     if tracking.enabled and not tracking.uri and (tables or models):
         database = Path(publications[0].store).with_name("mlflow.db")
         yield f"MLflow   MLFLOW_DISABLE_TELEMETRY=true mlflow ui --backend-store-uri sqlite:///{database}"
+        if tracking.experiment == Tracking().experiment:
+            yield f"         then open {LINK}"

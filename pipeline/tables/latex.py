@@ -1,10 +1,11 @@
 """A filled sheet as LaTeX: in full, and bare for a paper."""
 
 import re
+from collections.abc import Iterable
 from textwrap import wrap
 
-from .layout import Block, claim_blocks, effect_blocks, figure_blocks
-from .names import caption
+from .layout import METRICS_ACROSS, Block, claim_blocks, effect_blocks, figure_blocks
+from .names import METHOD, caption
 from .notes import background, cautions, legend
 from .sheet import TICK, Sheet
 
@@ -23,14 +24,19 @@ SUBSCRIPTS = {f"{box}AP{iou}": f"{box}AP$_{{{iou}}}$" for box in ("", "box ") fo
 
 # In points. The widths are those of the narrowest usual two-column paper, the class `article`.
 COLUMN, PAGE, PADDING = 229, 469, 4
-LETTER = {"small": 5.0, "footnotesize": 4.6, "scriptsize": 4.3}  # a generous mean width, by size of type
+MOST_ROWS = 40  # that a page holds in larger type than the smallest
+EM = {"small": 9.25, "footnotesize": 8.5, "scriptsize": 8.0}  # by size of type
 LONGEST_CELL, LONGEST_HEADING = 32, 10  # in letters; longer ones are wrapped
+WIDTHS = dict.fromkeys("fijlrt.,:;()[] ", 0.36) | dict.fromkeys(f"mwMW±→+-%{TICK}", 0.9)  # in ems, rather too large
 
 
 def full_latex(sheet: Sheet) -> str:
     """A float for each block. It needs no package."""
-    lines = []
-    for count, block in enumerate((*figure_blocks(sheet), *effect_blocks(sheet), *claim_blocks(sheet))):
+    lines, choices = [], (list(figure_blocks(sheet, across)) for across in range(METRICS_ACROSS, 0, -1))
+    fitting = (blocks for blocks in choices if all(_width([block], "scriptsize") <= PAGE for block in blocks))
+    for count, block in enumerate(
+        (*(next(fitting, None) or figure_blocks(sheet)), *effect_blocks(sheet), *claim_blocks(sheet))
+    ):
         title = ". ".join(filter(None, (caption(sheet), block.title)))
         lines += [
             r"\begin{table*}",
@@ -47,19 +53,13 @@ def full_latex(sheet: Sheet) -> str:
 
 def bare_latex(sheet: Sheet) -> str:
     """One float with the figures alone, in one column if it fits there. It needs booktabs."""
-    alike: dict[tuple[str, ...], list[Block]] = {}  # Blocks with the same headings share a tabular.
-    for block in figure_blocks(sheet, bare=True):
-        alike.setdefault(tuple(block.headings), []).append(block)
-    widths = [_letters(blocks) for blocks in alike.values()]
-
-    def fits(size: str, room: int) -> bool:
-        return all(sum(own) * LETTER[size] + 2 * PADDING * len(own) <= room for own in widths)
-
-    choices = [("table", size) for size in ("small", "footnotesize") if fits(size, COLUMN)]
-    choices += [("table*", size) for size in LETTER if fits(size, PAGE)]
-    kind, size = choices[0] if choices else ("table*", "scriptsize")
-    if sum(len(block.rows) for blocks in alike.values() for block in blocks) > 40:  # It must fit a page's height too.
-        size = "scriptsize"
+    choices = [("table", COLUMN, size, METRICS_ACROSS) for size in ("small", "footnotesize")]
+    choices += [("table*", PAGE, size, across) for across in range(METRICS_ACROSS, 0, -1) for size in EM]
+    for kind, room, size, across in choices:  # noqa: B007
+        tabulars = _alike(figure_blocks(sheet, across, bare=True))
+        rows = sum(len(block.rows) + 2 for blocks in tabulars for block in blocks)
+        if all(_width(blocks, size) <= room for blocks in tabulars) and (rows <= MOST_ROWS or size == "scriptsize"):
+            break
     seeds = f"Means of {len(sheet.seeds)} seeds." if sheet.seeds[1:] else "One seed." if sheet.seeds else ""
     words = " ".join(filter(None, (f"{caption(sheet, named=False)}.", seeds, *legend(sheet), *sheet.remarks)))
     lines = [r"% It needs \usepackage{booktabs}.", rf"\begin{{{kind}}}[tp]", r"\centering"]
@@ -68,7 +68,7 @@ def bare_latex(sheet: Sheet) -> str:
         rf"\label{{{_label(sheet)}}}",
         rf"\{size}\setlength{{\tabcolsep}}{{{PADDING}pt}}",
     ]
-    for blocks in alike.values():
+    for blocks in tabulars:
         lines += [r"\par\smallskip", *_tabular(sheet, blocks, [r"\toprule", r"\midrule", r"\bottomrule"])]
     return "\n".join([*lines, rf"\end{{{kind}}}"]) + "\n"
 
@@ -77,11 +77,24 @@ def _label(sheet: Sheet) -> str:
     return sheet.label or f"tab:{sheet.stem}"
 
 
-def _letters(blocks: list[Block]) -> list[int]:
-    """Each column's width."""
-    headings = [max(_heading_lines(heading), key=len) for heading in blocks[0].headings]
-    columns = zip(headings, *(row for block in blocks for row in block.rows))
-    return [min(max(map(len, cells)), LONGEST_CELL) for cells in columns]
+def _alike(blocks: Iterable[Block]) -> list[list[Block]]:
+    """Blocks with the same headings share a tabular."""
+    alike: dict[tuple[str, ...], list[Block]] = {}
+    for block in blocks:
+        alike.setdefault(tuple(block.headings), []).append(block)
+    return list(alike.values())
+
+
+def _width(blocks: list[Block], size: str) -> float:
+    """Of their tabular, in points."""
+
+    def ems(text: str) -> float:
+        if len(text) > LONGEST_CELL:
+            return LONGEST_CELL // 2
+        return sum(WIDTHS.get(letter, 0.77 if letter.isupper() else 0.56) for letter in text)
+
+    columns = zip(map(_heading_lines, blocks[0].headings), *(row for block in blocks for row in block.rows))
+    return sum(EM[size] * max(map(ems, [*heading, *cells])) + 2 * PADDING for heading, *cells in columns)
 
 
 def _heading_lines(heading: str) -> list[str]:
@@ -94,7 +107,7 @@ def _tabular(sheet: Sheet, blocks: list[Block], rules: list[str]) -> list[str]:
     maths = SUBSCRIPTS | {text: f"${formula}$" for text, formula in sheet.maths.items()}
     headings, sides = [], []
     for column, heading in enumerate(blocks[0].headings):
-        side = "l" if heading in ("Row", "Method", "Claim") else "c" if column < blocks[0].labels else "r"
+        side = "l" if heading in ("Row", METHOD, "Claim") else "c" if column < blocks[0].labels else "r"
         first, *more = map(_text, _heading_lines(heading))
         stacked = rf"\shortstack[{side}]{{" + r"\\".join([first, *more]) + "}" if more else first
         headings.append(maths.get(heading, stacked))

@@ -21,12 +21,12 @@ class Block(NamedTuple):
     best: frozenset[tuple[int, int]] = frozenset()  # the row and the column of each best value
 
 
-def figure_blocks(sheet: Sheet, bare: bool = False) -> Iterator[Block]:
-    """A `bare` ablation has neither the rows' numbers nor the paper's values."""
+def figure_blocks(sheet: Sheet, across: int = METRICS_ACROSS, bare: bool = False) -> Iterator[Block]:
+    """Each has up to `across` metrics. A `bare` ablation has neither the rows' numbers nor the paper's values."""
     for source, own in enumerate(sheet.sources):
         title = place(own) if sheet.sources[1:] else ""
-        for start in range(0, len(sheet.metrics), METRICS_ACROSS):
-            metrics = sheet.metrics[start : start + METRICS_ACROSS]
+        for start in range(0, len(sheet.metrics), across):
+            metrics = sheet.metrics[start : start + across]
             block = _benchmark(sheet, source, metrics) if sheet.benchmark else _ablation(sheet, source, metrics, bare)
             if block.rows:
                 yield block._replace(title=title)
@@ -35,14 +35,17 @@ def figure_blocks(sheet: Sheet, bare: bool = False) -> Iterator[Block]:
 def _ablation(sheet: Sheet, source: int, metrics: list[str], bare: bool) -> Block:
     published = {metric for line in sheet.lines for metric in line.entries[source].published}
     quoted = [metric for metric in metrics if metric in published and not bare]
-    numbered, rows = not (bare and sheet.headings), []
-    for row, line in enumerate(sheet.lines):
-        labels = [f"{row + 1} (reference)" if row == sheet.reference else str(row + 1)] if numbered else []
-        first, *others = [*labels, *line.cells]
-        rows.append(
-            [_marked(first, line, source), *others, *_ours(line, source, metrics), *_published(line, source, quoted)]
-        )
-    headings = ["Row", *sheet.headings] if numbered else sheet.headings
+    numbers = [f"{row + 1} (reference)" if row == sheet.reference else str(row + 1) for row in range(len(sheet.lines))]
+    if not (bare and sheet.headings):
+        headings, labels = ["Row", *sheet.headings], [[own, *line.cells] for own, line in zip(numbers, sheet.lines)]
+    elif sheet.headings[0] != METHOD and any(entry.reconstructed for line in sheet.lines for entry in line.entries):
+        headings, labels = ["", *sheet.headings], [["", *line.cells] for line in sheet.lines]  # a column for †
+    else:
+        headings, labels = sheet.headings, [line.cells for line in sheet.lines]
+    rows = [
+        [_marked(first, line, source), *others, *_ours(line, source, metrics), *_published(line, source, quoted)]
+        for (first, *others), line in zip(labels, sheet.lines)
+    ]
     rivals = {row: _means(line, source) for row, line in enumerate(sheet.lines) if not line.gain}
     columns = [*headings, *map(heading, metrics), *(f"Paper {heading(metric)}" for metric in quoted)]
     return Block("", columns, rows, len(headings), tuple(range(len(rows))), _best(rivals, metrics, len(headings)))

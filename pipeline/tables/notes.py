@@ -21,6 +21,8 @@ def legend(sheet: Sheet) -> list[str]:
     """What the headings and the marks among its figures stand for."""
     found = [f"{name}: {meaning}." for name, meaning in meanings(sheet).items()]
     entries = [entry for line in sheet.lines for entry in line.entries]
+    if sheet.benchmark and any(source.published_on for source in sheet.sources):
+        found.append("The paper's values are on its own data.")
     if any("→" in cell for line in sheet.lines for cell in line.cells):
         found.append("An arrow leads from the paper's setting to the one that ran.")
     if any(figure.std is not None for entry in entries for figure in entry.figures.values()):

@@ -11,7 +11,7 @@ from superseg.pipeline.datasets.scannet import CLASSES
 from superseg.pipeline.errors import Paused
 from superseg.pipeline.io.files import file_hash
 from superseg.pipeline.jobs.store import STARTED, Job, Work, read_curve
-from superseg.pipeline.report.plots import curves_plot
+from superseg.pipeline.report.plots import validation_plot
 from superseg.pipeline.stages import train
 from superseg.pipeline.training import watching
 
@@ -53,7 +53,7 @@ def test_watching_changes_no_weight_even_across_a_kill(split, scenes, tmp_path, 
     train.run(watched, **setup().model_dump())
     assert file_hash(plain.folder / "model.safetensors") == file_hash(watched.folder / "model.safetensors")
     assert (validated(plain), validated(watched)) == ([], [1, 2, 3, 4]) and not (watched.folder / "latest").exists()
-    assert b"Validation mAP" in curves_plot([("row", read_curve(watched.folder))])
+    assert b"Validation mAP" in validation_plot({"row": [read_curve(watched.folder)]})
 
 
 def test_a_failing_validation_stops_no_training(split, tmp_path):

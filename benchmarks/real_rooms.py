@@ -60,7 +60,13 @@ def building(scans: list[Labelled], storeys: int) -> Labelled:
         place, storey = divmod(number, storeys)
         corner = [*points[:, :2].min(0), np.quantile(points[:, 2], 0.03)]
         shift = np.array([*step * divmod(place, 4), storey * STOREY]) - corner
-        parts.append((np.c_[points[:, :3] + shift, points[:, 3:]], label, (instance + 1000 * number) * (instance > 0)))
+        parts.append(
+            (
+                np.c_[points[:, :3] + shift, points[:, 3:]],
+                label,
+                (instance.astype(int) + 1000 * number) * (instance > 0),
+            )
+        )
     return Labelled(*map(np.concatenate, zip(*parts)))
 
 

@@ -21,6 +21,7 @@ from .overlaps import Overlaps, measure_overlaps
 
 BLANK_LINES = [blank * count for blank in " \t" for count in range(1, 17)]
 MAX_BYTES = 30 * MAX_POINTS  # of one file
+ZERO, ONE = np.frombuffer(b"0\n1\n", np.uint16)  # a mask's two lines
 
 Place = Path | zipfile.Path
 
@@ -87,15 +88,15 @@ def read_prediction(listing: Place, points: int) -> Prediction:
     masks = np.empty((len(entries), points), bool)
     for row, name in enumerate(entries):
         path = cast(Place, listing.parent) / name
-        if len(mask := _integers(path)) != points:
+        if len(mask := _mask(path)) != points:
             raise InputError(f"{path}: {len(mask):,} values, but the scene has {points:,} vertices")
-        masks[row] = mask != 0
+        masks[row] = mask
     labels, confidences = np.array(list(entries.values())).reshape(-1, 2).T
     return Prediction(labels.astype(np.int64), confidences, masks)
 
 
 def _read_scene(listing: Place, truth: Place, classes: ClassSet) -> Overlaps:
-    ids, point_id = np.unique(_integers(truth), return_inverse=True)
+    ids, point_id = np.unique(_integers(_contents(truth), truth), return_inverse=True)
     classes.check(ids // 1000, truth)
     evaluated = np.isin(ids // 1000, list(classes.scoring.classes)) & (ids != 0)
     point_truth = np.where(evaluated, evaluated.cumsum() - 1, -1)[point_id]
@@ -127,11 +128,21 @@ def _entries(listing: Place) -> dict[str, tuple[float, float]]:
     return entries
 
 
-def _integers(path: Place) -> np.ndarray:
+def _mask(path: Place) -> np.ndarray:
+    """A file of nothing but 0, 1 and line feeds needs no parsing, and a scan has hundreds of them."""
+    contents = _contents(path)
+    lines = np.frombuffer(contents, np.uint16, len(contents) // 2)
+    inside = lines == ONE
+    if 0 < len(contents) == 2 * np.count_nonzero(inside | (lines == ZERO)):
+        return inside
+    return _integers(contents, path) != 0
+
+
+def _integers(contents: bytes, path: Place) -> np.ndarray:
     """One whole number a line; `1.000e+00`, as NumPy saves it, counts."""
     convert = csv.ConvertOptions(column_types={"value": pa.float64()}, null_values=BLANK_LINES)
     with reading(path, pa.ArrowException):  # Arrow is several times faster than NumPy here.
-        text = pa.BufferReader(_contents(path))
+        text = pa.BufferReader(contents)
         values = csv.read_csv(text, csv.ReadOptions(column_names=["value"]), convert_options=convert)["value"]
         return values.drop_null().cast(pa.int64()).to_numpy()
 

@@ -21,9 +21,9 @@ class Stage:
 STAGES = {
     "convert": Stage(priority=19),
     "download": Stage(priority=18, copies=True),
-    "generate": Stage(priority=17, disposable=True),
-    "unpack": Stage(priority=16, copies=True, disposable=True),
-    "prepare": Stage(priority=15),
+    "generate": Stage(priority=16, disposable=True),
+    "unpack": Stage(priority=15, copies=True, disposable=True),
+    "prepare": Stage(priority=17),  # A shard is prepared while its raw files are still in memory.
     "import_model": Stage(priority=19, published=True),
     "ceiling": Stage(priority=4),
     "check": Stage(priority=14),

@@ -57,11 +57,10 @@ def _columns(folder: Path, wanted: list[str]) -> list[tuple[str, dict[str, Score
         if not (rows := [row for row in published if row.target == target]):
             targets = some(list(dict.fromkeys(row.target for row in published))) or "nothing"
             raise InputError(f"{folder}: it has no scores of {target}, only of {targets}")
-        if not (
-            matching := [
-                row for row in rows if which in ("", str(row.number), row.name, row.name.removesuffix(" (reference)"))
-            ]
-        ):
+        matching = [
+            row for row in rows if which in ("", str(row.number), row.name, row.name.removesuffix(" (reference)"))
+        ]
+        if not matching:
             listed = dict.fromkeys(f"{row.number} ({row.name})" for row in rows)
             raise InputError(f"{given}: the finished rows of {target} are {some(list(listed))}")
         for row in matching:

@@ -32,11 +32,10 @@ WIDTHS = dict.fromkeys("fijlrt.,:;()[] ", 0.36) | dict.fromkeys(f"mwMW±→+-%{T
 
 def full_latex(sheet: Sheet) -> str:
     """A float for each block. It needs no package."""
-    lines, choices = [], (list(figure_blocks(sheet, across)) for across in range(METRICS_ACROSS, 0, -1))
+    choices = (list(figure_blocks(sheet, across)) for across in range(METRICS_ACROSS, 0, -1))
     fitting = (blocks for blocks in choices if all(_width([block], "scriptsize") <= PAGE for block in blocks))
-    for count, block in enumerate(
-        (*(next(fitting, None) or figure_blocks(sheet)), *effect_blocks(sheet), *claim_blocks(sheet))
-    ):
+    figures, lines = next(fitting, list(figure_blocks(sheet))), []
+    for count, block in enumerate((*figures, *effect_blocks(sheet), *claim_blocks(sheet))):
         title = ". ".join(filter(None, (caption(sheet), block.title)))
         lines += [
             r"\begin{table*}",
@@ -53,13 +52,7 @@ def full_latex(sheet: Sheet) -> str:
 
 def bare_latex(sheet: Sheet) -> str:
     """One float with the figures alone, in one column if it fits there. It needs booktabs."""
-    choices = [("table", COLUMN, size, METRICS_ACROSS) for size in ("small", "footnotesize")]
-    choices += [("table*", PAGE, size, across) for across in range(METRICS_ACROSS, 0, -1) for size in EM]
-    for kind, room, size, across in choices:  # noqa: B007
-        tabulars = _alike(figure_blocks(sheet, across, bare=True))
-        rows = sum(len(block.rows) + 2 for blocks in tabulars for block in blocks)
-        if all(_width(blocks, size) <= room for blocks in tabulars) and (rows <= MOST_ROWS or size == "scriptsize"):
-            break
+    kind, size, tabulars = _first_that_fits(sheet)
     seeds = f"Means of {len(sheet.seeds)} seeds." if sheet.seeds[1:] else "One seed." if sheet.seeds else ""
     words = " ".join(filter(None, (f"{caption(sheet, named=False)}.", seeds, *legend(sheet), *sheet.remarks)))
     lines = [r"% It needs \usepackage{booktabs}.", rf"\begin{{{kind}}}[tp]", r"\centering"]
@@ -71,6 +64,18 @@ def bare_latex(sheet: Sheet) -> str:
     for blocks in tabulars:
         lines += [r"\par\smallskip", *_tabular(sheet, blocks, [r"\toprule", r"\midrule", r"\bottomrule"])]
     return "\n".join([*lines, rf"\end{{{kind}}}"]) + "\n"
+
+
+def _first_that_fits(sheet: Sheet) -> tuple[str, str, list[list[Block]]]:
+    """A kind of float, a size of type, and the tabulars. If none fits, it is the narrowest."""
+    choices = [("table", COLUMN, size, METRICS_ACROSS) for size in ("small", "footnotesize")]
+    choices += [("table*", PAGE, size, across) for across in range(METRICS_ACROSS, 0, -1) for size in EM]
+    for kind, room, size, across in choices:
+        tabulars = _alike(figure_blocks(sheet, across, bare=True))
+        rows = sum(len(block.rows) + 2 for blocks in tabulars for block in blocks)
+        if all(_width(blocks, size) <= room for blocks in tabulars) and (rows <= MOST_ROWS or size == "scriptsize"):
+            return kind, size, tabulars
+    return "table*", "scriptsize", tabulars
 
 
 def _label(sheet: Sheet) -> str:

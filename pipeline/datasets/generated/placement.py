@@ -22,7 +22,7 @@ class Room:
     def __init__(
         self, random: np.random.Generator, height: float, size: np.ndarray | None = None, crowded: bool = False
     ) -> None:
-        """In a `crowded` room, groups may touch each other, and the walls."""
+        """In a `crowded` room, groups may touch each other and the walls, and one may be above another."""
         self.random, self.height, self.crowded = random, height, crowded
         self.clearance = 0 if crowded else 0.08
         self.size = size = random.uniform(3.4, 4.6, 2) if size is None else size
@@ -80,7 +80,7 @@ class Room:
             return False
         low, high = bounds = np.array([[*plan.min(0), corners[:, 2].min()], [*plan.max(0), corners[:, 2].max()]])
         apart = (low > self.taken[:, 1] + self.clearance) | (high < self.taken[:, 0] - self.clearance)
-        if fits := bool(apart.any(1).all()):
+        if fits := bool(apart[:, : 3 if self.crowded else 2].any(1).all()):
             self.items += [item.placed(origin, angle) for item in group]
             self.taken = np.vstack([self.taken, [bounds]])
         return fits

@@ -185,7 +185,7 @@ class TrainingSettings(Schedule):
     start: str = "pretrained"
     # Epochs between validation scores, or 0 for none. With `auto`, they take up to 5% of the time.
     validate_every: Annotated[NonNegativeInt | Literal["auto"], Field(exclude=True)] = "auto"
-    # If given, only so many scenes are validated on, and their scores go only to the curves and the log.
+    # If given, `auto` instead scores so many scenes after each epoch, for the curves and the log.
     validate_scenes: Annotated[PositiveInt | None, Field(exclude=True)] = None
     skip_empty: bool = False  # A batch is skipped if one of its scenes has no object.
     # Above 0, the backbone is frozen, and the epochs cycle through this many augmented views of each scene.

@@ -1,9 +1,11 @@
 """Measures the best score that a shard's superpoints allow."""
 
+import logging
+
 import numpy as np
 
 from ..data.split import Split
-from ..jobs.store import DETAIL, Work
+from ..jobs.store import Work
 from ..scoring.ceiling import ceiling_shares
 
 
@@ -16,5 +18,5 @@ def run(work: Work, class_ids: list[int]) -> dict[str, float]:
     metrics = {"scenes": len(split), "mean_superpoints": float(np.mean(superpoints)), "instances": len(shares)}
     if shares:
         metrics["superpoint_ceiling"] = float(np.mean(shares))
-        DETAIL.info(f"superpoint ceiling {np.mean(shares):.3f} over {len(shares)} instances")
+        logging.info(f"superpoint ceiling {np.mean(shares):.3f} over {len(shares)} instances")
     return metrics

@@ -69,7 +69,9 @@ class Filler:
         everything = [scene for fold in scenes for scene in fold]
         present = set(np.concatenate([scene.true_labels[scene.true_sizes >= MIN_POINTS] for scene in everything]))
         if absent := [name for label, name in scoring.classes.items() if label not in present]:
-            self.notes[f"Left out of AP, for want of ground truth: {some(absent)}."] = None
+            # Generated rooms lack some classes by design.
+            said = self.notes if self.sheet.sources[source].published_on else self.remarks
+            said[f"Left out of AP, for want of ground truth: {some(absent)}."] = None
         if "mPrec" in self.sheet.metrics:
             self.notes[f"mPrec, mRec, mCov and mWCov count masks of confidence {scoring.min_confidence} or more."] = (
                 None

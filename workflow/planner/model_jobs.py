@@ -209,9 +209,10 @@ class ModelJobs:
         """Of the rows that share a training, the first decides, unless a later one asks for a number of epochs."""
         every = recipe.training.validate_every
         if training not in self.watches or every not in (0, "auto"):
+            most = recipe.training.validate_scenes if every == "auto" else None
             self.watches[training] = {
-                "every": every,
-                "most": recipe.training.validate_scenes,
+                "every": 1 if most else every,
+                "most": most,
                 "scenes": self._scored_scenes(dataset, recipe) if every else [],
                 "inference": recipe.inference.model_dump()
                 | {"eps": recipe.dbscan.eps if recipe.dbscan.enabled else None},

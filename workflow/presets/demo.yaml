@@ -17,7 +17,6 @@ overrides:
   decoder: {width: 64, heads: 4, hidden: 128, sampled_keys: [32, 64, 96, 128]}
   pretraining: {target: centre, epochs: 6, learning_rate: 1.0e-2, decay: one_cycle, weight_decay: 0.05, elastic: true}
   training: {start: pretrained, frozen_views: 3, learning_rate: 3.0e-3, decay: one_cycle, clip_norm: 5}
-  training.validate_every: 1
   training.validate_scenes: 8
   s3dis:
     superpoints.cloud.threshold: 0.15

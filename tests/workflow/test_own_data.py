@@ -175,7 +175,7 @@ def test_own_scans_go_through_to_the_report_with_their_names_as_text(own, tmp_pa
     ]
     page = (tmp_path / "results/screen/report.html").read_text()
     shown = [page, *(path.read_text() for path in tmp_path.glob("results/screen/*/*.*"))]
-    assert len(shown) == 33 and not any("ScanNet" in text or "S3DIS" in text for text in shown)
+    assert len(shown) == 41 and not any("ScanNet" in text or "S3DIS" in text for text in shown)
     assert "<script" not in page and "<b>" not in page and page.count("&lt;script&gt;") >= 3 and "real scans" in page
 
     assert project.superseg("audit", "results/screen", "--export", "bundle.zip").exit_code == 0

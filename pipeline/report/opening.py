@@ -16,7 +16,7 @@ ENOUGH_SEEDS = 3
 def what_ran(sheets: list[Sheet], records: list[dict[str, Any]], store: Path) -> str:
     trainings = sum(record["stage"] == "train" for record in records)
     minutes = sum(seconds_spent(store, record) for record in records) / 60
-    time = f"{minutes / 60:,.0f} hours" if minutes > 120 else f"{minutes:.0f} minutes"
+    time = f"{minutes / 60:,.0f} hours" if minutes > 120 else f"{minutes:.0f} min"
     scored: dict[str, int] = {}
     for source in (source for sheet in sheets for source in sheet.sources if source.scenes):
         scored.setdefault(source.data, source.scenes)
@@ -34,8 +34,8 @@ def what_was_found(sheets: list[Sheet], failures: Failures) -> list[str]:
     counts = Counter(finding(effect) for sheet in sheets for effect in sheet.effects if effect.metric == "mAP")
     if judged := counts.total() - counts[""]:
         sentences.append(
-            f"Of {judged} rows that are compared with a reference, {counts['lower']} have a clearly lower mAP, "
-            f"{counts['higher']} a clearly higher one, and {counts['unclear']} cannot be told from it."
+            f"Of {judged} comparisons with a reference row, mAP is clearly lower in {counts['lower']}, "
+            f"clearly higher in {counts['higher']}, and unclear in {counts['unclear']}."
         )
     return [*sentences, *filter(None, [on_claims([verdict for sheet in sheets for verdict in sheet.verdicts])])]
 

@@ -24,7 +24,7 @@ from superseg.pipeline.jobs.runner import peak_memory_gb
 from superseg.pipeline.scoring import METRICS
 from superseg.pipeline.scoring.metrics import summarise
 from superseg.pipeline.scoring.overlaps import Overlaps, scene_overlaps
-from superseg.pipeline.settings import Scoring
+from superseg.pipeline.settings import Scoring, Up
 
 from .inputs import NAME, REAL
 
@@ -70,15 +70,15 @@ def building(scans: list[Labelled], storeys: int) -> Labelled:
     return Labelled(*map(np.concatenate, zip(*parts)))
 
 
-def score(model: Model, scans: list[Labelled]) -> dict[str, Any]:
-    found = [overlaps(model.segment(scan.points), scan.label, scan.instance) for scan in scans]
+def score(model: Model, scans: list[Labelled], up: Up = "auto") -> dict[str, Any]:
+    found = [overlaps(model.segment(scan.points, up=up), scan.label, scan.instance) for scan in scans]
     return summarise(found, Scoring(classes=CLASSES))
 
 
 def all_scores(model: Model, scans: list[Labelled]) -> Iterator[tuple[str, dict[str, Any]]]:
     yield "without colour", score(model, [scan._replace(points=scan.points[:, :3]) for scan in scans])
     yield "as one floor", score(model, [building(scans, 1)])
-    yield "as two storeys", score(model, [building(scans, 2)])
+    yield "as two storeys", score(model, [building(scans, 2)], up="z")  # Of some stacks, the up axis is unclear.
     mesh, label, instance, *_ = read_scan(REAL / "scannet", NAME, read_label_map(REAL / "scannet" / LABEL_MAP))
     found = overlaps(model.segment(scan_files(REAL / "scannet", NAME)[0]), label, instance)
     yield f"{NAME} as a mesh", summarise([found], Scoring(classes=CLASSES))

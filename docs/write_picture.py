@@ -10,7 +10,7 @@ from superseg.pipeline.datasets.generated.varied.files import write_varied_room
 from superseg.pipeline.inference.palette import instance_colours
 from superseg.pipeline.report.drawing import Camera
 
-SEED, WIDTH = 0, 760  # The room is the one that `superseg generate --varied --seed SEED` writes.
+SEED, WIDTH = 3, 760  # The room is the one that `superseg generate --varied --seed SEED` writes.
 
 
 def picture(seed: int) -> Image.Image:

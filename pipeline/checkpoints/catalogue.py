@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 SHIPPED = "rooms"  # the model that comes with superseg
 SHIPPED_FOLDER = Path(__file__).with_name(SHIPPED)
-SHIPPED_SCORES = 14.9, 28.9, 39.0  # from `python -m benchmarks.real_rooms --held-out`
+SHIPPED_SCORES = 19.3, 36.1, 43.6  # from `python -m benchmarks.real_rooms --held-out`
 MASK3D_URL = "https://omnomnom.vision.rwth-aachen.de/data/mask3d/checkpoints"
 MASK3D_SOURCE = "Mask3D (Schult et al., 2023), from its authors at RWTH Aachen; the weights state no licence"
 TERMS = {

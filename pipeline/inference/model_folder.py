@@ -16,7 +16,7 @@ from ..checkpoints.named import named_model
 from ..datasets.spec import dataset_of
 from ..errors import InputError, reading
 from ..io.weights import read_details
-from ..jobs.store import LATEST, RECORD, STARTED, id_of, read_record
+from ..jobs.store import LATEST, RECORD, STARTED, id_of, read_record, records_behind
 from ..settings import SuperpointSettings
 
 GENERATED = "This model was trained only on generated rooms, so expect poor results on real scans."
@@ -91,14 +91,10 @@ def _files(path: Path) -> tuple[Path, Path, Path]:
 
 def latest_scores(store: Path) -> dict[str, str]:
     """By the id of a model, of its predictions or of their score: the latest score that was made from it."""
-    latest = {}
+    latest: dict[str, str] = {}
     scores = (read_record(path.parent) for path in store.glob(f"score/*/{RECORD}"))
     for score in sorted(scores, key=itemgetter("finished")):
-        sources = [score["id"]]
-        while sources and (store / sources[0] / RECORD).exists():
-            latest[sources[0]] = score["id"]
-            inputs = read_record(store / sources[0])["inputs"]
-            sources = inputs.get("predictions") or inputs.get("model", [])
+        latest |= {record["id"]: score["id"] for record in records_behind(store, score["id"])}
     return latest
 
 

@@ -9,7 +9,7 @@ from ..scoring.precision import MIN_POINTS
 from .palette import GREY, instance_colours
 from .predictions import Prediction
 
-# Okabe and Ito's colours, which the colour-blind can tell apart.
+# The hues are near those of Okabe and Ito's palette for the colour-blind.
 OUTCOME_COLOURS = {
     "found": (176, 216, 200), "wrong class": (240, 170, 0), "merged": (204, 121, 167), "split": (86, 180, 233),
     "missed": (213, 60, 0), FALSE: (20, 70, 160),

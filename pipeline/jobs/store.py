@@ -116,6 +116,15 @@ def lineage(store: Path, jobs: Iterable[str]) -> dict[str, dict[str, Any]]:
     return records
 
 
+def records_behind(store: Path, score: str) -> list[dict[str, Any]]:
+    """A score's, from its model's to its own. Those that were deleted are left out."""
+    records, jobs = [], [score]
+    while jobs and (store / jobs[0] / RECORD).exists():
+        records.append(record := read_record(store / jobs[0]))
+        jobs = record["inputs"].get("predictions") or record["inputs"].get("model", [])
+    return records[::-1]
+
+
 def read_curve(folder: Path) -> list[dict[str, float]]:
     lines = (folder / CURVE).read_bytes().split(b"\n")[:-1] if (folder / CURVE).exists() else []
     return [orjson.loads(line[line.rindex(b"{") :]) for line in lines]  # A killed job may have left half a line.

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
 from ..io.files import value_hash
-from ..jobs.store import RECORD, read_record
 from ..scoring import METRICS
 from ..tables.published import published_rows
 
@@ -46,12 +45,3 @@ def row_runs(folder: Path) -> Iterator[RowRun]:
         name = ", ".join(filter(None, parts)) + ("" if row.seed is None else f", seed {row.seed}")
         shown = {key: str(value)[:5000] for key, value in tags.items() if value not in (None, "")}
         yield RowRun(f"{ROW}/{value_hash([folder.name, *row])}", name, shown, row.score)
-
-
-def records_behind(store: Path, score: str) -> list[dict[str, Any]]:
-    """From its model's to its own. Those that were deleted are left out."""
-    records, jobs = [], [score]
-    while jobs and (store / jobs[0] / RECORD).exists():
-        records.append(record := read_record(store / jobs[0]))
-        jobs = record["inputs"].get("predictions") or record["inputs"].get("model", [])
-    return records[::-1]

@@ -34,7 +34,7 @@ from mlflow.entities import Metric, Param, RunTag  # noqa: E402
 
 from .database import artifact_location, local_database  # noqa: E402
 from .models import log_reference_model  # noqa: E402
-from .rows import EXPERIMENT_TAGS, ROW, RowRun, records_behind, row_runs  # noqa: E402
+from .rows import EXPERIMENT_TAGS, ROW, RowRun, row_runs  # noqa: E402
 
 POLL_SECONDS = 3
 NOT_IN_A_NAME = re.compile(r"[^\w ./-]|\.\.|(?<=/)[./]")  # A table's metrics hold the names of datasets and classes.
@@ -89,7 +89,7 @@ class Tracker:
                 self.row_tags[job] |= tags
 
     def _log_row(self, row: RowRun) -> None:
-        if not (records := records_behind(self.store, row.score)):
+        if not (records := store.records_behind(self.store, row.score)):
             return
         first, score = records[0], records[-1]
         tags = self.row_tags[row.id] = row.tags | {"job": row.id, "stage": ROW, "score": row.score}
